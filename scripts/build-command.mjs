@@ -16,7 +16,7 @@ export async function buildCommand() {
   // CommonJS, because Node starts it sooner than a module.
   const bundle = await build({
     ...shared,
-    input: "src/cli/main.ts",
+    input: "src/doors/cli/main.ts",
     output: {
       dir: "dist/cli",
       format: "cjs",
@@ -27,7 +27,7 @@ export async function buildCommand() {
       codeSplitting: { groups },
     },
   });
-  await build({ ...shared, input: "src/cli/launcher.cts", output: { file: executable, format: "cjs" } });
+  await build({ ...shared, input: "src/doors/cli/launcher.cts", output: { file: executable, format: "cjs" } });
   chmodSync(executable, 0o755);
   saveBytecode();
   return bundle;

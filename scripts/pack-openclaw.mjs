@@ -22,13 +22,17 @@ const groups = [
 ];
 const { output } = await build({
   ...common,
-  input: { index: "src/openclaw/plugin.ts" },
+  input: { index: "src/doors/openclaw/plugin.ts" },
   output: { dir: stage, chunkFileNames: "[name].js", codeSplitting: { groups }, minifyInternalExports: false },
 });
 writeFileSync(join(stage, "licenses.txt"), licensesOf(output));
 
 const manifestModule = resolve(".cache/openclaw-manifest.mjs");
-await build({ ...common, input: "src/openclaw/manifest.ts", output: { file: manifestModule, codeSplitting: false } });
+await build({
+  ...common,
+  input: "src/doors/openclaw/manifest.ts",
+  output: { file: manifestModule, codeSplitting: false },
+});
 const { manifest } = await import(pathToFileURL(manifestModule).href);
 
 const { version } = product;

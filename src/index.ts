@@ -1,15 +1,15 @@
+export type { AgentMemory, Envelope, Memory } from "./doors/library/api.js";
+export type { OpenOptions } from "./doors/library/connect.js";
+export { openMemory } from "./doors/library/open-memory.js";
+export type { RegisteredType } from "./doors/library/typed-records.js";
+export type { WatchOptions } from "./doors/library/watch.js";
 export { type ErrorCode, type Issue, MemorySyncError } from "./errors.js";
 export type { ChangeView as Change } from "./fleet/change-feed.js";
 export type { Message } from "./fleet/mail/message.js";
 export type { TaskState, TimelineEvent } from "./fleet/tasks/task.js";
 export type { TaskView as Task } from "./fleet/tasks/task-view.js";
 export type { Json } from "./json/value.js";
-export type { AgentMemory, Envelope, Memory } from "./library/api.js";
-export type { OpenOptions } from "./library/connect.js";
-export { openMemory } from "./library/open-memory.js";
-export type { RegisteredType } from "./library/typed-records.js";
-export type { WatchOptions } from "./library/watch.js";
-export type { CallOptions } from "./memory/call.js";
+export type { CallOptions } from "./memory/calls/call.js";
 export type { InputOf, OperationName, OutputOf } from "./operations/table.js";
 export type {
   AuditReport,

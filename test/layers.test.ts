@@ -4,9 +4,11 @@ import { expect, test } from "vitest";
 
 /** From the top down. A folder may import from its own row and those below. */
 const layers = [
-  ["index", "cli", "http", "mcp", "openclaw", "worker", "tools", "client", "library"],
+  ["index", "doors"],
   ["operations"],
   ["doctor"],
+  ["briefing"],
+  ["search"],
   ["fleet"],
   ["memory"],
   ["config"],

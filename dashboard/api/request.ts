@@ -1,5 +1,5 @@
+import { REQUEST_ID_HEADER } from "../../src/doors/http/protocol.js";
 import { type ErrorBody, MemorySyncError } from "../../src/errors.js";
-import { REQUEST_ID_HEADER } from "../../src/http/protocol.js";
 import { parseJson } from "../../src/json/parse.js";
 import type { InputOf, OperationName, OutputOf } from "../../src/operations/table.js";
 import { Cell } from "./cell.js";

@@ -1,5 +1,5 @@
 import { asMemorySyncError } from "../../src/errors.js";
-import { type Access, OPERATOR } from "../../src/memory/call.js";
+import { type Access, OPERATOR } from "../../src/memory/calls/call.js";
 import { Cell } from "./cell.js";
 import { request, storedToken, tokenRefusal } from "./request.js";
 

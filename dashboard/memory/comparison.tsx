@@ -1,6 +1,6 @@
 import { structuredPatch } from "diff";
 import { useMemo } from "preact/hooks";
-import type { ReadValue } from "../../src/memory/read-keys.js";
+import type { ReadValue } from "../../src/memory/keys/read-keys.js";
 import { useQuery } from "../api/use-query.js";
 import { useGrowing } from "../parts/agent-text.js";
 import { indentJson } from "../parts/json-text.js";

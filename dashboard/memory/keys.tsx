@@ -1,6 +1,6 @@
 import { Database, ListFilter } from "lucide-preact";
 import type { Board } from "../../src/fleet/board.js";
-import type { ListedKey } from "../../src/memory/read-keys.js";
+import type { ListedKey } from "../../src/memory/keys/read-keys.js";
 import { useQuery } from "../api/use-query.js";
 import { Filter, Pager } from "../parts/controls.js";
 import { Empty } from "../parts/empty.js";

@@ -1,5 +1,5 @@
 import { isObject } from "../../src/json/value.js";
-import type { ReadValue } from "../../src/memory/read-keys.js";
+import type { ReadValue } from "../../src/memory/keys/read-keys.js";
 import { Audit } from "./audit.js";
 import { Finding } from "./finding.js";
 import { Output } from "./output.js";

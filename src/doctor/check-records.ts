@@ -1,6 +1,6 @@
 import { hasCode } from "../errors.js";
 import { flagWords } from "../fleet/tasks/next-commands.js";
-import { recordAt, typeNameOf } from "../memory/stored-record.js";
+import { recordAt, typeNameOf } from "../memory/record-types/stored-record.js";
 import { counted, show } from "../schemas/issues.js";
 import { newestOf, type RecordType } from "../schemas/record-type.js";
 import type { Entry } from "../storage/backend.js";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { Call } from "../memory/call.js";
+import type { Call } from "../memory/calls/call.js";
 import { shellWord } from "../text/shell-words.js";
 
 export interface Finding {

@@ -1,6 +1,6 @@
-import { authorOf, type Call } from "../memory/call.js";
-import type { Transaction } from "../memory/transaction.js";
-import type { Effect, RecordEffects } from "../memory/write-keys.js";
+import { authorOf, type Call } from "../memory/calls/call.js";
+import type { Transaction } from "../memory/calls/transaction.js";
+import type { Effect, RecordEffects } from "../memory/keys/write-keys.js";
 import type { CheckedRecord } from "../schemas/check-record.js";
 import type { RecordName, Records, TaskAssignment } from "../schemas/records.js";
 import { send } from "./mail/send.js";

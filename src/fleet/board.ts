@@ -1,4 +1,4 @@
-import type { Engine } from "../memory/engine.js";
+import type { Engine } from "../memory/calls/engine.js";
 import type { Store } from "../storage/store.js";
 import { formatTime } from "../time/iso.js";
 import { earliestFirst, priorityDigits } from "./sort-keys.js";

@@ -1,9 +1,9 @@
 import { parseJson } from "../json/parse.js";
 import type { Json } from "../json/value.js";
-import type { Call } from "../memory/call.js";
-import { type EntryFacts, withOptionalFacts } from "../memory/read-keys.js";
-import { schemaKeys } from "../memory/registry.js";
-import { ROSTER_KEY } from "../memory/roster.js";
+import { ROSTER_KEY } from "../memory/agents/roster.js";
+import type { Call } from "../memory/calls/call.js";
+import { type EntryFacts, withOptionalFacts } from "../memory/keys/read-keys.js";
+import { schemaKeys } from "../memory/record-types/registry.js";
 import type { Change } from "../storage/backend.js";
 import { isUserKey, keyAfter, RESERVED } from "../storage/key-space.js";
 import { formatTime } from "../time/iso.js";

@@ -1,6 +1,6 @@
-import type { Call } from "../memory/call.js";
-import { transact } from "../memory/transact.js";
-import type { Transaction } from "../memory/transaction.js";
+import type { Call } from "../memory/calls/call.js";
+import { transact } from "../memory/calls/transact.js";
+import type { Transaction } from "../memory/calls/transaction.js";
 import type { Store } from "../storage/store.js";
 import { unreadBy } from "./mail/mailbox.js";
 import { listingKeys, messageKey, messageKeys, parseMessage, type StoredMessage, threadOf } from "./mail/message.js";

@@ -1,6 +1,6 @@
-import type { Call } from "../memory/call.js";
-import { checkAgentName } from "../memory/names.js";
-import { transact } from "../memory/transact.js";
+import type { Call } from "../memory/calls/call.js";
+import { transact } from "../memory/calls/transact.js";
+import { checkAgentName } from "../memory/keys/names.js";
 import type { Summary } from "../storage/backend.js";
 import { formatTime } from "../time/iso.js";
 import { name, noInput, operation } from "./operation.js";

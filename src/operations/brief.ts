@@ -1,5 +1,5 @@
-import { countPending, MOST_PENDING } from "../fleet/brief/pending.js";
-import { agentOf } from "../memory/call.js";
+import { countPending, MOST_PENDING } from "../briefing/pending.js";
+import { agentOf } from "../memory/calls/call.js";
 import { integer, name, noInput, operation, text } from "./operation.js";
 
 const DEFAULT_TOKENS = 2000;
@@ -27,7 +27,7 @@ export const briefOperations = {
       },
     },
     async run(call, { max_tokens = DEFAULT_TOKENS, ...request }) {
-      return (await import("../fleet/brief/brief.js")).brief(call, { ...request, max_tokens });
+      return (await import("../briefing/brief.js")).brief(call, { ...request, max_tokens });
     },
   }),
 

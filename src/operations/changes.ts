@@ -1,8 +1,8 @@
 import { hasCode, MemorySyncError } from "../errors.js";
 import { type ChangeView, changeKinds, presentChange, rangeOfKind } from "../fleet/change-feed.js";
-import { checkReadableKey } from "../memory/names.js";
-import { userRange } from "../memory/read-keys.js";
-import { waitFor } from "../memory/wait.js";
+import { waitFor } from "../memory/calls/wait.js";
+import { checkReadableKey } from "../memory/keys/names.js";
+import { userRange } from "../memory/keys/read-keys.js";
 import type { ChangePage } from "../storage/backend.js";
 import { flag, integer, limit, operation, text, wait } from "./operation.js";
 

@@ -1,6 +1,6 @@
-import type { Caller, CallOptions } from "../memory/call.js";
-import type { Engine } from "../memory/engine.js";
-import { scopedId } from "../memory/request-id.js";
+import type { Caller, CallOptions } from "../memory/calls/call.js";
+import type { Engine } from "../memory/calls/engine.js";
+import { scopedId } from "../memory/calls/request-id.js";
 import { execute } from "./execute.js";
 import type { InputOf, OperationName, OutputOf } from "./table.js";
 

@@ -1,6 +1,6 @@
 import { MemorySyncError } from "../errors.js";
-import { accessLevels, type Call } from "../memory/call.js";
-import { checkAgentName } from "../memory/names.js";
+import { accessLevels, type Call } from "../memory/calls/call.js";
+import { checkAgentName } from "../memory/keys/names.js";
 import { checkInput } from "../schemas/check-input.js";
 import type { Operation } from "./operation.js";
 import { type OperationName, type OutputOf, operations } from "./table.js";

@@ -3,13 +3,13 @@ import { applyRecords } from "../fleet/apply-records.js";
 import { parseJson } from "../json/parse.js";
 import { checkValue } from "../json/stringify.js";
 import type { Json } from "../json/value.js";
-import type { Call } from "../memory/call.js";
-import { mergePatch } from "../memory/merge-patch.js";
-import { checkReadableKey } from "../memory/names.js";
-import { listKeys, missingKey, presentEntry, readEntry } from "../memory/read-keys.js";
-import { transact } from "../memory/transact.js";
-import { typingOf } from "../memory/typed-value.js";
-import { checkRevision, encodeWrite, encodeWrites, stageWrites, type WriteOutcome } from "../memory/write-keys.js";
+import type { Call } from "../memory/calls/call.js";
+import { transact } from "../memory/calls/transact.js";
+import { mergePatch } from "../memory/keys/merge-patch.js";
+import { checkReadableKey } from "../memory/keys/names.js";
+import { listKeys, missingKey, presentEntry, readEntry } from "../memory/keys/read-keys.js";
+import { checkRevision, encodeWrite, encodeWrites, stageWrites, type WriteOutcome } from "../memory/keys/write-keys.js";
+import { typingOf } from "../memory/record-types/typed-value.js";
 import type { Entry } from "../storage/backend.js";
 import { cursor, flag, integer, limit, name, operation, positiveDuration, text } from "./operation.js";
 
@@ -89,7 +89,7 @@ export const keyOperations = {
     async run(call, { key, revision, version, raw }) {
       const entry = await readEntry(call, key, revision);
       if (version === undefined) return presentEntry(entry, raw);
-      const { upgradedEntry } = await import("../memory/stored-record.js");
+      const { upgradedEntry } = await import("../memory/record-types/stored-record.js");
       return presentEntry(await upgradedEntry(call, entry, version), raw);
     },
   }),

@@ -3,9 +3,9 @@ import { actions } from "../fleet/apply-records.js";
 import { acknowledge, listSent, readInbox, readThread } from "../fleet/mail/mailbox.js";
 import { stringifyJson } from "../json/stringify.js";
 import { limits } from "../limits.js";
-import { agentOf, authorOf } from "../memory/call.js";
-import { transact } from "../memory/transact.js";
-import { waitFor } from "../memory/wait.js";
+import { agentOf, authorOf } from "../memory/calls/call.js";
+import { transact } from "../memory/calls/transact.js";
+import { waitFor } from "../memory/calls/wait.js";
 import { formatTime } from "../time/iso.js";
 import { cursor, limit, name, operation, wait } from "./operation.js";
 import {

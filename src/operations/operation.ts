@@ -1,6 +1,6 @@
 import type { Static } from "typebox";
 import { limits } from "../limits.js";
-import type { Access, Call } from "../memory/call.js";
+import type { Access, Call } from "../memory/calls/call.js";
 
 export interface FieldSchema {
   readonly description?: string;

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { ListedKey } from "../memory/read-keys.js";
+import type { ListedKey } from "../memory/keys/read-keys.js";
 import { STORE_FILES } from "../storage/location.js";
 import { formatLocalTime, parseTime } from "../time/iso.js";
 import type { OutputOf } from "./table.js";

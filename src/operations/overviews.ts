@@ -1,4 +1,4 @@
-import { latestFindings } from "../fleet/latest-findings.js";
+import { latestFindings } from "../fleet/findings/latest-findings.js";
 import { finishedOverTime } from "../fleet/tasks/finished-over-time.js";
 import { graphAround, graphOfFleet } from "../fleet/tasks/neighbourhood.js";
 import { limit, name, operation, positiveDuration } from "./operation.js";

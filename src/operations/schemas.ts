@@ -1,6 +1,6 @@
 import { invalid, MemorySyncError } from "../errors.js";
 import { checkValue } from "../json/stringify.js";
-import { checkTyped, unknownSchema } from "../memory/typed-value.js";
+import { checkTyped, unknownSchema } from "../memory/record-types/typed-value.js";
 import { envelopeTypeOf } from "../schemas/check-record.js";
 import { labelOf, newestOf } from "../schemas/record-type.js";
 import { isRecordName } from "../schemas/records.js";
@@ -40,7 +40,7 @@ export const schemaOperations = {
     async run(call, { name, version }) {
       const { type } = await call.engine.registry.load(name);
       if (!type) throw await unknownSchema(call, name);
-      return (await import("../memory/registry-view.js")).viewOf(type, version);
+      return (await import("../memory/record-types/type-view.js")).viewOf(type, version);
     },
   }),
 
@@ -58,7 +58,7 @@ export const schemaOperations = {
         dry_run: flag("Only report what would happen"),
       },
     },
-    run: async (call, input) => (await import("../memory/registry-update.js")).registerType(call, input),
+    run: async (call, input) => (await import("../memory/record-types/register-type.js")).registerType(call, input),
   }),
 
   validate: operation({

@@ -19,7 +19,7 @@ export const searchOperations = {
       },
     },
     async run(call, input) {
-      const { search } = await import("../fleet/search.js");
+      const { search } = await import("../search/search.js");
       return search(call, input);
     },
   }),

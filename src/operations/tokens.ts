@@ -1,9 +1,9 @@
 import { MemorySyncError } from "../errors.js";
-import { accessLevels } from "../memory/call.js";
-import { checkAgentName } from "../memory/names.js";
+import { accessLevels } from "../memory/calls/call.js";
+import { checkAgentName } from "../memory/keys/names.js";
 import { name, noInput, operation } from "./operation.js";
 
-const tokens = () => import("../memory/tokens.js");
+const tokens = () => import("../memory/agents/tokens.js");
 
 const FIRST_TOKEN = "This is the store's first token. From now on, every request to its server but /health needs one.";
 

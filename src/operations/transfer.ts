@@ -1,6 +1,6 @@
 import { resolvePath } from "../config/config-file.js";
 import { MemorySyncError } from "../errors.js";
-import type { Call } from "../memory/call.js";
+import type { Call } from "../memory/calls/call.js";
 import type { ExportStream } from "../memory/transfer/export-store.js";
 import type { Pieces } from "../memory/transfer/text-lines.js";
 import { name, operation } from "./operation.js";

@@ -1,6 +1,6 @@
 import { removeFinished } from "../fleet/cleanup.js";
 import { taskCounts } from "../fleet/tasks/task-index.js";
-import type { Call } from "../memory/call.js";
+import type { Call } from "../memory/calls/call.js";
 import { describeLocation } from "../storage/location.js";
 import { formatTime } from "../time/iso.js";
 import { activityOf, currentSummary } from "./agents.js";

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { connect } from "../../src/library/connect.js";
+import { connect } from "../../src/doors/library/connect.js";
 import { backends } from "../support/backends.js";
 
 const SIZE = 10_000;

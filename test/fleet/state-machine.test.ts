@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { connect } from "../../src/doors/library/connect.js";
 import { MemorySyncError } from "../../src/errors.js";
 import { taskKeys } from "../../src/fleet/tasks/task-entries.js";
 import { indexKeyOf, indexKeys, indexValueOf } from "../../src/fleet/tasks/task-index.js";
-import { connect } from "../../src/library/connect.js";
 import { backends } from "../support/backends.js";
 import { audit } from "../support/records.js";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseDuration } from "../../src/cli/parse/field-values.js";
+import { parseDuration } from "../../src/doors/cli/parse/field-values.js";
 import { operationList } from "../../src/operations/table.js";
 import { restore } from "../formats/saved-stores.js";
 import { runInProcess } from "../support/command.js";

@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openMemory } from "../../src/index.js";
-import { Engine } from "../../src/memory/engine.js";
+import { Engine } from "../../src/memory/calls/engine.js";
 import { localConnection } from "../../src/operations/connection.js";
 import { builtInExamples } from "../../src/schemas/built-in-examples.js";
 import { fromStored } from "../../src/schemas/evolution/built-in-minors.js";

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { fileURLToPath } from "node:url";
-import { runCommandLine } from "../../src/cli/run.js";
+import { runCommandLine } from "../../src/doors/cli/run.js";
 import { scratchFolder } from "./scratch.js";
 
 export const commandPath = fileURLToPath(new URL("../../dist/cli/memory-sync.cjs", import.meta.url));

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { request as httpRequest } from "node:http";
 import { onTestFinished } from "vitest";
-import { startServer } from "../../src/http/server.js";
+import { startServer } from "../../src/doors/http/server.js";
+import { connect } from "../../src/doors/library/connect.js";
 import { openMemory } from "../../src/index.js";
-import { connect } from "../../src/library/connect.js";
 import { startCommand } from "./command.js";
 import { scratchFolder } from "./scratch.js";
 

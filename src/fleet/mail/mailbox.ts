@@ -1,5 +1,5 @@
-import { agentOf, type Call } from "../../memory/call.js";
-import { transact } from "../../memory/transact.js";
+import { agentOf, type Call } from "../../memory/calls/call.js";
+import { transact } from "../../memory/calls/transact.js";
 import type { Entry } from "../../storage/backend.js";
 import { keyPart } from "../../storage/key-space.js";
 import type { Store } from "../../storage/store.js";

@@ -1,5 +1,5 @@
 import { parseJson } from "../../json/parse.js";
-import type { Caller } from "../../memory/call.js";
+import type { Caller } from "../../memory/calls/call.js";
 import type { CoordinationMessage } from "../../schemas/records.js";
 import { KeySpace, keyPart } from "../../storage/key-space.js";
 import { formatTime } from "../../time/iso.js";

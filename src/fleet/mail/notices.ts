@@ -1,5 +1,5 @@
 import { stringifyJson } from "../../json/stringify.js";
-import type { Transaction } from "../../memory/transaction.js";
+import type { Transaction } from "../../memory/calls/transaction.js";
 import type { CoordinationMessage } from "../../schemas/records.js";
 import { arrival } from "../sort-keys.js";
 import type { Task, TaskEvent } from "../tasks/task.js";

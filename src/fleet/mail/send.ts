@@ -1,6 +1,6 @@
 import { stringifyJson } from "../../json/stringify.js";
-import type { Call } from "../../memory/call.js";
-import type { Transaction } from "../../memory/transaction.js";
+import type { Call } from "../../memory/calls/call.js";
+import type { Transaction } from "../../memory/calls/transaction.js";
 import { BROADCAST, type CoordinationMessage } from "../../schemas/records.js";
 import { quoted, Refusal } from "../refusal.js";
 import { isSameRecord } from "../same-record.js";

@@ -1,5 +1,5 @@
-import type { Call } from "../../memory/call.js";
-import type { Transaction } from "../../memory/transaction.js";
+import type { Call } from "../../memory/calls/call.js";
+import type { Transaction } from "../../memory/calls/transaction.js";
 import type { TaskAssignment } from "../../schemas/records.js";
 import { parseTime } from "../../time/iso.js";
 import { quoted, Refusal } from "../refusal.js";

@@ -1,5 +1,5 @@
-import type { Call } from "../../memory/call.js";
-import type { Transaction } from "../../memory/transaction.js";
+import type { Call } from "../../memory/calls/call.js";
+import type { Transaction } from "../../memory/calls/transaction.js";
 import { notifyAssigner } from "../mail/notices.js";
 import { contextRevisions } from "./context.js";
 import { guardKey, holdsUp, releaseDependants, setHoldUp, setUnmet } from "./dependencies.js";

@@ -1,11 +1,11 @@
 import { MemorySyncError } from "../../errors.js";
-import { agentOf, type Call } from "../../memory/call.js";
-import { replay, transact } from "../../memory/transact.js";
-import { Turns } from "../../memory/turns.js";
-import { waitFor } from "../../memory/wait.js";
+import { agentOf, type Call } from "../../memory/calls/call.js";
+import { KeyQueue } from "../../memory/calls/key-queue.js";
+import { replay, transact } from "../../memory/calls/transact.js";
+import { waitFor } from "../../memory/calls/wait.js";
 import { Refusal } from "../refusal.js";
 import { changeTask } from "./change-task.js";
-import { ClaimDesk } from "./claim-desk.js";
+import { ClaimReservations } from "./claim-reservations.js";
 import { readContext, type TaskContext } from "./context.js";
 import { type TaskView, viewTask } from "./task-view.js";
 import { claim, isExhausted, lapse } from "./transitions.js";
@@ -55,12 +55,12 @@ async function nothingToClaim(call: Call, wait: number): Promise<MemorySyncError
 
 /** A repeat waits for the first request, which would otherwise seem to be a rival for the task. */
 async function claimNextInTurn(call: Call, leaseMs: number | undefined): Promise<Claim | undefined> {
-  const endTurn = await call.engine.service(Turns).take(`\0${call.requestId}`);
+  const endTurn = await call.engine.service(KeyQueue).take(`\0${call.requestId}`);
   return claimNext(call, leaseMs).finally(endTurn);
 }
 
 async function claimNext(call: Call, leaseMs: number | undefined): Promise<Claim | undefined> {
-  const desk = call.engine.service(ClaimDesk);
+  const desk = call.engine.service(ClaimReservations);
   // A task that is offered again right after refusing stays reserved, so that a damaged entry cannot block the queue.
   const passedOver: string[] = [];
   let refused: string | undefined;

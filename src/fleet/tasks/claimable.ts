@@ -1,4 +1,4 @@
-import type { Engine } from "../../memory/engine.js";
+import type { Engine } from "../../memory/calls/engine.js";
 import { keyPart } from "../../storage/key-space.js";
 import { earliestFirst } from "../sort-keys.js";
 import { type IndexRow, indexKeys, indexRow, type Lane } from "./task-index.js";

@@ -1,6 +1,6 @@
 import { parseJson } from "../../json/parse.js";
 import type { Json } from "../../json/value.js";
-import { isReadableKey } from "../../memory/names.js";
+import { isReadableKey } from "../../memory/keys/names.js";
 import type { AuditReport, BuilderOutput } from "../../schemas/records.js";
 import type { Entry } from "../../storage/backend.js";
 import type { Store } from "../../storage/store.js";

@@ -1,4 +1,4 @@
-import type { Transaction } from "../../memory/transaction.js";
+import type { Transaction } from "../../memory/calls/transaction.js";
 import { quoted, Refusal } from "../refusal.js";
 import { loadDependants } from "./dependencies.js";
 import { dependenciesOf } from "./task.js";

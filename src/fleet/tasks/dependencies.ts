@@ -1,4 +1,4 @@
-import type { Transaction } from "../../memory/transaction.js";
+import type { Transaction } from "../../memory/calls/transaction.js";
 import { KeySpace, keyPart } from "../../storage/key-space.js";
 import type { Store } from "../../storage/store.js";
 import { idOf, type Task } from "./task.js";

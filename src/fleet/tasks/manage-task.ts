@@ -1,9 +1,9 @@
 // Renew, release, cancel and retry: who may ask for each.
 import { MemorySyncError } from "../../errors.js";
 import { encodeValue } from "../../json/stringify.js";
-import { authorOf, type Call } from "../../memory/call.js";
-import { transact } from "../../memory/transact.js";
-import type { Transaction } from "../../memory/transaction.js";
+import { authorOf, type Call } from "../../memory/calls/call.js";
+import { transact } from "../../memory/calls/transact.js";
+import type { Transaction } from "../../memory/calls/transaction.js";
 import { quoted } from "../refusal.js";
 import { changeTask } from "./change-task.js";
 import { setUnmet } from "./dependencies.js";

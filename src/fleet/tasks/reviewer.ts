@@ -1,5 +1,5 @@
-import type { Engine } from "../../memory/engine.js";
-import type { Transaction } from "../../memory/transaction.js";
+import type { Engine } from "../../memory/calls/engine.js";
+import type { Transaction } from "../../memory/calls/transaction.js";
 import type { TaskAssignment } from "../../schemas/records.js";
 import { quoted, Refusal } from "../refusal.js";
 import type { Task } from "./task.js";

@@ -1,6 +1,6 @@
 import { parseJson } from "../../json/parse.js";
 import { stringifyJson } from "../../json/stringify.js";
-import type { Transaction } from "../../memory/transaction.js";
+import type { Transaction } from "../../memory/calls/transaction.js";
 import { KeySpace, keyPart } from "../../storage/key-space.js";
 import type { Store } from "../../storage/store.js";
 import { quoted, Refusal } from "../refusal.js";

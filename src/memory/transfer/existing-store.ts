@@ -1,7 +1,7 @@
 import { MemorySyncError } from "../../errors.js";
 import type { Summary } from "../../storage/backend.js";
 import { describeLocation } from "../../storage/location.js";
-import type { Engine } from "../engine.js";
+import type { Engine } from "../calls/engine.js";
 
 /** The totals of a store that is about to be copied. A wrong path must not yield an empty copy and say "done". */
 export async function summaryOfExisting({ store, readCounts }: Engine): Promise<Summary> {

@@ -1,7 +1,7 @@
 import { pipeline } from "node:stream/promises";
 import type { Summary } from "../../storage/backend.js";
 import { isUserKey } from "../../storage/key-space.js";
-import type { Call } from "../call.js";
+import type { Call } from "../calls/call.js";
 import { summaryOfExisting } from "./existing-store.js";
 import { writeExportFile } from "./export-file.js";
 import { closingLine, lineOf } from "./export-format.js";

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { MemorySyncError, messageOf } from "../../errors.js";
 import type { Snapshot } from "../../storage/backend.js";
-import type { Call } from "../call.js";
+import type { Call } from "../calls/call.js";
 import { stopped } from "./progress.js";
 import { readExport } from "./read-export.js";
 import { type Place, placeOf, Target } from "./target.js";

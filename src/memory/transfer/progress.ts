@@ -1,7 +1,7 @@
 import { MemorySyncError } from "../../errors.js";
 import type { Snapshot, SnapshotItem } from "../../storage/backend.js";
 import { isUserKey } from "../../storage/key-space.js";
-import type { CallOptions } from "../call.js";
+import type { CallOptions } from "../calls/call.js";
 
 /** Keys and changes, which are the rows whose number a store knows in advance. */
 const isCounted = (item: SnapshotItem) => item.kind === "change" || (item.kind === "entry" && isUserKey(item.key));

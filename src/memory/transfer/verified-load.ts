@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { MemorySyncError } from "../../errors.js";
 import { limits } from "../../limits.js";
 import type { Backend, BackendName, Snapshot, SnapshotItem } from "../../storage/backend.js";
-import type { Call } from "../call.js";
+import type { Call } from "../calls/call.js";
 import { forFile, forPostgres } from "./backend-forms.js";
 import { withProgress } from "./progress.js";
 

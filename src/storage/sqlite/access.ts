@@ -4,7 +4,7 @@ import type { BackendOptions } from "../backend.js";
 import { faultOf } from "../local/local-errors.js";
 import type { Connection } from "./connection.js";
 import { layoutOf } from "./format.js";
-import { copyOfScriptStore, upgradeScriptStore } from "./script-store.js";
+import { copyOfScriptStore, upgradeScriptStore } from "./original-store.js";
 import { Session } from "./session.js";
 import { tune } from "./settings.js";
 import { type OpenFile, openForReading, openForWriting } from "./store-file.js";

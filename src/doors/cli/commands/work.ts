@@ -1,0 +1,106 @@
+import { findStore } from "../../../config/find-store.js";
+import { invalid, MemorySyncError } from "../../../errors.js";
+import { DEFAULT_LEASE_MS } from "../../../fleet/tasks/task.js";
+import { duration, flag, positiveDuration } from "../../../operations/operation.js";
+import { explain } from "../../../schemas/explain.js";
+import { didYouMean } from "../../../schemas/issues.js";
+import { nearest } from "../../../schemas/nearest.js";
+import { work } from "../../worker/work.js";
+import type { WorkEvent } from "../../worker/work-options.js";
+import { defineCommand } from "../command.js";
+import type { Invocation } from "../invocation.js";
+import { safeLine, safeLines } from "../render/safe-text.js";
+
+const input = {
+  type: "object",
+  required: ["command"],
+  properties: {
+    command: { type: "array", items: { type: "string" }, minItems: 1, description: "The program and its arguments" },
+    concurrency: { type: "integer", minimum: 1, maximum: 256, description: "Tasks at a time (default 1)" },
+    once: flag("Wait for one task, do it, and exit"),
+    wait: duration("Exit after this long with nothing to do; 0 drains the queue"),
+    lease: positiveDuration("How long a task stays held if this worker dies (default 30m)"),
+  },
+} as const;
+
+export const command = defineCommand({
+  summary: "Run a program on each task that an agent can claim, and report the result.",
+  input,
+  positional: ["command"],
+  examples: ["work --agent builder --concurrency 4 -- python3 build.py", "work --agent auditor --once -- npm test"],
+  async run(invocation, given) {
+    const issues = explain(input, given);
+    if (issues.length > 0) throw invalid("The input to work is not valid", issues);
+    const { agent, terminal } = invocation;
+    if (agent === undefined) throw new MemorySyncError("usage", "Say who works: --agent NAME or MEMORY_SYNC_AGENT.");
+    const { concurrency = 1, once = false, lease = DEFAULT_LEASE_MS / 1000, wait } = given;
+    const unheard = new AbortController();
+    const signal = AbortSignal.any([invocation.signal, unheard.signal]);
+    await introduce(invocation, agent);
+
+    const claims = await work(await invocation.connect(), {
+      ...{ agent, concurrency, once, lease, wait, signal },
+      command: given.command as [string, ...string[]],
+      env: await environment(invocation),
+      onNotice: (message) => invocation.notice(message),
+      onStderr: (text) => terminal.stderr.write(safeLines(text)),
+      onEvent(event) {
+        try {
+          if (invocation.flags.json) invocation.printJson(event);
+          else invocation.print(describe(event));
+        } catch (error) {
+          // With stdout gone, the worker stops as it does for a signal, and strands no task.
+          unheard.abort(error);
+        }
+      },
+    });
+    unheard.signal.throwIfAborted();
+    if (once && claims === 0 && !signal.aborted) {
+      throw new MemorySyncError("not_found", `There is nothing for ${agent} to claim.`);
+    }
+  },
+});
+
+/** Fails at once on a wrong address, and points out the two slips that would look like an empty queue. */
+async function introduce(invocation: Invocation, agent: string): Promise<void> {
+  const { agents } = await invocation.call("agent.list", {});
+  invocation.noteMissingStore();
+  const known = agents.flatMap(({ id, roles }) => [id, ...roles]);
+  if (known.includes(agent)) return;
+  const hint = didYouMean(nearest(agent, known));
+  invocation.notice(`warning: ${agent} is not a known agent, so it gets no tasks until it is registered.${hint}`);
+}
+
+/** With these, `memory-sync` and the library reach this same store from any folder. */
+async function environment({ openOptions, terminal }: Invocation): Promise<NodeJS.ProcessEnv> {
+  const { token, onNotice: _onNotice, clockOffset: _clockOffset, ...where } = openOptions;
+  const { settings, configFile } = await findStore(where, terminal);
+  return {
+    ...terminal.env,
+    MEMORY_SYNC_PATH: settings.path,
+    MEMORY_SYNC_URL: settings.url,
+    MEMORY_SYNC_CONFIG: configFile ?? undefined,
+    MEMORY_SYNC_TOKEN: token,
+  };
+}
+
+const endings = {
+  completed: "done",
+  failed: "failed",
+  blocked: "blocked",
+  pass: "passed",
+  fail: "failed its review",
+  released: "handed back",
+  reported: "reported by the command",
+  lost: "stopped",
+};
+
+function describe(event: WorkEvent): string {
+  const [what, detail] =
+    event.event === "claimed"
+      ? [event.review ? "reviewing" : "started", event.title]
+      : [endings[event.outcome], event.message];
+  const brief = detail.slice(0, 160).replace(/\s+/g, " ").toWellFormed() + (detail.length > 160 ? "..." : "");
+  const time = new Date().toTimeString().slice(0, 8);
+  return safeLine(`${time}  ${event.task_id} (attempt ${event.attempt}) ${what}${brief && `: ${brief}`}`);
+}

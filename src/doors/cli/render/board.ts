@@ -1,0 +1,67 @@
+import type { Board, BoardTask } from "../../../fleet/board.js";
+import { taskStates } from "../../../fleet/tasks/task.js";
+import { type Cell, Layout, lines, paragraphs, type Row, styled } from "./layout.js";
+import type { Renderer } from "./renderers.js";
+import { stateCell, stateStyles } from "./tasks.js";
+import { counted, relative } from "./wording.js";
+
+function bar(share: number, width: number, style: "green" | "cyan"): { text: string; style: typeof style } {
+  const filled = Math.floor(share * width);
+  return { text: "█".repeat(filled) + "░".repeat(width - filled), style };
+}
+
+function totals(layout: Layout, { counts }: Board): string {
+  const total = Object.values(counts).reduce((sum, count) => sum + count, 0) - counts.cancelled;
+  if (total + counts.cancelled === 0) return "No tasks yet.";
+  const states = taskStates.flatMap((state) =>
+    counts[state] > 0 ? [layout.line(styled(stateStyles[state], `${counts[state]} ${state.replace("_", " ")}`))] : [],
+  );
+  const done = `  ${counts.completed} of ${counted(total, "task")} completed`;
+  return lines(
+    layout.line(bar(counts.completed / (total || 1), 30, "green"), styled("bold", done)),
+    states.join(" · "),
+  );
+}
+
+function heldCells(task: BoardTask, now: number): Cell[] {
+  const { text, style } = bar(Math.max(0, task.progress_pct) / 100, 8, "cyan");
+  const hasProgress = task.progress_pct >= 0 && task.state !== "in_review";
+  const progress = hasProgress ? styled(style, `${text} ${Math.floor(task.progress_pct)}%`) : "";
+  const lease = task.lease_expires_at ? relative(task.lease_expires_at, now) : "paused";
+  return [task.task_id, stateCell(task), progress, lease, task.title];
+}
+
+function agents(layout: Layout, board: Board): string {
+  const now = Date.parse(board.now);
+  const nameOf = ({ id, roles }: Board["agents"][number]) => (roles.length > 0 ? `${id} (${roles.join(", ")})` : id);
+  const rows = board.agents.flatMap((agent): Row[] =>
+    agent.holding.map((task, at) => [at === 0 ? nameOf(agent) : "", ...heldCells(task, now)]),
+  );
+  const idle = board.agents
+    .filter(({ holding }) => holding.length === 0)
+    .map((agent) => [
+      nameOf(agent),
+      styled("dim", agent.last_active ? `active ${relative(agent.last_active, now)}` : "not seen yet"),
+    ]);
+  const heading = ["AGENT", "TASK", "STATE", "PROGRESS", "LEASE ENDS", "TITLE"];
+  return paragraphs(
+    rows.length > 0 && layout.section("At work", layout.table(rows, { heading, fit: true, margin: "  " })),
+    layout.section("Idle", layout.table(idle, { margin: "  " })),
+  );
+}
+
+export const renderBoard: Renderer<"board"> = (board, { terminal }) => {
+  const layout = new Layout(terminal);
+  const problems = board.attention.flatMap(({ problem, task_id, title, why }): Row[] => [
+    [
+      styled(problem === "blocked" || problem === "stuck" ? "yellow" : "red", problem.toUpperCase()),
+      `${task_id}  ${title}`,
+    ],
+    ["", styled("dim", why)],
+  ]);
+  const attention = lines(
+    layout.table(problems, { fit: true, margin: "  " }),
+    board.more && "  There are more: raise --limit.",
+  );
+  return paragraphs(totals(layout, board), layout.section("Needs attention", attention), agents(layout, board));
+};

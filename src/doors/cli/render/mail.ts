@@ -1,0 +1,45 @@
+import type { Message } from "../../../fleet/mail/message.js";
+import { Layout, lines, paragraphs, styled } from "./layout.js";
+import type { Renderer } from "./renderers.js";
+import { moment, nextPage, relative } from "./wording.js";
+
+function letter(layout: Layout, message: Message & { unread_by?: string[] }): string {
+  const { message_id, sender, recipient, priority, reply_to, task_id, unread_by } = message;
+  const facts = [
+    `${sender} to ${recipient}`,
+    moment(message.sent_at),
+    `id ${message_id}`,
+    task_id && `task ${task_id}`,
+    reply_to && `answers ${reply_to}`,
+    unread_by?.length && `unread by ${unread_by.join(", ")}`,
+  ];
+  const urgency = priority === "normal" ? "" : styled("red", `${priority.toUpperCase()} `);
+  return lines(
+    layout.line(urgency, styled("bold", `Subject: ${message.subject}`)),
+    layout.line(styled("dim", `  ${facts.filter(Boolean).join(" · ")}`)),
+    layout.quote(message.body),
+  );
+}
+
+export const renderInbox: Renderer<"mail.inbox"> = ({ messages, more }, { terminal, program }) => {
+  if (messages.length === 0) return "No mail.";
+  const layout = new Layout(terminal);
+  const hint = `Each stays here until you run ${program} mail ack ID.${more ? " There is more behind these." : ""}`;
+  return paragraphs(...messages.map((message) => letter(layout, message)), hint);
+};
+
+export const renderThread: Renderer<"mail.thread"> = ({ messages }, { terminal }) => {
+  const layout = new Layout(terminal);
+  return messages.map((message) => letter(layout, message)).join("\n\n");
+};
+
+export const renderSent: Renderer<"mail.list"> = ({ messages, cursor }, { terminal }) => {
+  const rows = messages.map(({ message_id, sent_at, sender, recipient, unread_by, subject }) => {
+    return [message_id, relative(sent_at), sender, recipient, String(unread_by.length), subject];
+  });
+  const heading = ["MESSAGE", "SENT", "FROM", "TO", "UNREAD", "SUBJECT"];
+  return lines(
+    rows.length > 0 ? new Layout(terminal).table(rows, { heading, fit: true }) : "No mail.",
+    nextPage(cursor),
+  );
+};

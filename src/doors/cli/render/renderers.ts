@@ -1,0 +1,87 @@
+import type { OperationName, OutputOf } from "../../../operations/table.js";
+import type { Invocation } from "../invocation.js";
+import { safeLine } from "./safe-text.js";
+
+/** Text for people. What agents wrote goes through safe-text.ts, or through layout.ts, which does that itself. */
+export type Renderer<Name extends OperationName> = (
+  output: OutputOf<Name>,
+  invocation: Invocation,
+) => string | Promise<string>;
+
+/** A renderer from a file that loads only when it is needed. */
+function lazily<Output, Export extends string>(
+  load: () => Promise<Record<NoInfer<Export>, (output: Output, invocation: Invocation) => string | Promise<string>>>,
+  name: Export,
+) {
+  return async (output: Output, invocation: Invocation) => (await load())[name](output, invocation);
+}
+
+const keys = () => import("./keys.js");
+const tasks = () => import("./tasks.js");
+const mail = () => import("./mail.js");
+const schemas = () => import("./schemas.js");
+const transfer = () => import("./transfer.js");
+const upkeep = () => import("./upkeep.js");
+
+/** An operation with no row here gets the generic layout. */
+const renderers: { [Name in OperationName]?: Renderer<Name> } = {
+  write: ({ key, revision }) => `Wrote ${safeLine(key)} at revision ${revision}.`,
+  delete: ({ key, revision }) => `Deleted ${safeLine(key)} at revision ${revision}.`,
+  patch: ({ key, revision }) => `Patched ${safeLine(key)} at revision ${revision}.`,
+  increment: ({ value }) => String(value),
+  transact: ({ revision }) => `Committed at revision ${revision}.`,
+  validate: ({ schema, version }) => `A valid ${schema}, version ${version}.`,
+  keys: lazily(keys, "renderKeys"),
+  history: lazily(keys, "renderHistory"),
+  changes: lazily(keys, "renderChanges"),
+
+  "task.assign": lazily(tasks, "renderAssigned"),
+  "task.claim": lazily(() => import("./claim.js"), "renderClaim"),
+  "task.update": lazily(tasks, "renderStanding"),
+  "task.output": lazily(tasks, "renderStanding"),
+  "task.audit": lazily(tasks, "renderStanding"),
+  "task.renew": lazily(tasks, "renderStanding"),
+  "task.release": lazily(tasks, "renderStanding"),
+  "task.cancel": lazily(tasks, "renderStanding"),
+  "task.retry": lazily(tasks, "renderStanding"),
+  "task.show": lazily(() => import("./task-detail.js"), "renderDetail"),
+  "task.list": lazily(tasks, "renderTasks"),
+  board: lazily(() => import("./board.js"), "renderBoard"),
+
+  "mail.send": ({ message_id, recipients }) => safeLine(`Sent ${message_id} to ${recipients.join(", ") || "nobody"}.`),
+  "mail.inbox": lazily(mail, "renderInbox"),
+  "mail.ack": ({ acknowledged }) => safeLine(`Acknowledged ${acknowledged.join(", ")}.`),
+  "mail.thread": lazily(mail, "renderThread"),
+  "mail.list": lazily(mail, "renderSent"),
+  "finding.share": ({ key }) => `Shared as ${key}.`,
+
+  search: lazily(() => import("./search.js"), "renderSearch"),
+
+  "schema.list": lazily(schemas, "renderSchemas"),
+  "schema.show": lazily(schemas, "renderSchema"),
+  "schema.register": lazily(schemas, "renderRegistration"),
+
+  "agent.register": lazily(upkeep, "renderAgents"),
+  "agent.list": lazily(upkeep, "renderAgents"),
+  "token.create": lazily(() => import("./tokens.js"), "renderCreated"),
+  "token.list": lazily(() => import("./tokens.js"), "renderTokens"),
+  "token.revoke": ({ revoked }) => safeLine(`Revoked token ${revoked.id} of ${revoked.agent}.`),
+  init: ({ backend, location }) => safeLine(`The ${backend} store at ${location} is ready.`),
+  stats: lazily(upkeep, "renderStats"),
+  cleanup: lazily(upkeep, "renderCleanup"),
+  compact: lazily(upkeep, "renderCompacted"),
+  export: lazily(transfer, "renderExport"),
+  import: lazily(transfer, "renderImport"),
+  migrate: lazily(transfer, "renderMigration"),
+  doctor: lazily(() => import("./doctor.js"), "renderCheckup"),
+};
+
+/** For operations whose output can be bad news. The rest exit 0. */
+export const exitCodes: { [Name in OperationName]?: (output: OutputOf<Name>) => number } = {
+  doctor: ({ ok }) => (ok ? 0 : 1),
+};
+
+export async function render<Name extends OperationName>(name: Name, output: OutputOf<Name>, invocation: Invocation) {
+  const renderer: Renderer<Name> | undefined = renderers[name];
+  return renderer ? renderer(output, invocation) : (await import("./generic.js")).renderAnything(output);
+}

@@ -1,0 +1,29 @@
+import type { SearchResult } from "../../../search/search.js";
+import { Layout, lines, paragraphs, styled } from "./layout.js";
+import type { Renderer } from "./renderers.js";
+import { relative } from "./wording.js";
+
+function hit(layout: Layout, result: SearchResult): string {
+  const name = "key" in result ? result.key : result.id;
+  const facts = [
+    result.kind === "key" ? (result.schema ?? "key") : `${result.kind} ${name}`,
+    "state" in result && result.state,
+    "confidence" in result && `confidence ${result.confidence}`,
+    result.agent_id,
+    relative(result.timestamp),
+  ];
+  const heading = styled("bold", result.kind === "key" ? name : result.title);
+  return lines(
+    layout.line(heading, styled("dim", `  ${facts.filter(Boolean).join(" · ")}`)),
+    layout.quote(result.snippet),
+  );
+}
+
+export const renderSearch: Renderer<"search"> = ({ results, more }, { terminal }) => {
+  if (results.length === 0) return "Nothing holds all of those words.";
+  const layout = new Layout(terminal);
+  return paragraphs(
+    ...results.map((result) => hit(layout, result)),
+    more && "There is more: add a word, or raise --limit.",
+  );
+};

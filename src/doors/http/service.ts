@@ -1,0 +1,177 @@
+import type { HttpBindings } from "@hono/node-server";
+import { asMemorySyncError, httpStatusOf, MemorySyncError } from "../../errors.js";
+import { isObject } from "../../json/value.js";
+import { limits } from "../../limits.js";
+import type { Call, Caller, CallOptions } from "../../memory/calls/call.js";
+import type { Engine } from "../../memory/calls/engine.js";
+import { scopedId } from "../../memory/calls/request-id.js";
+import { execute } from "../../operations/execute.js";
+import { isOperationName, type OperationName, type OutputOf, operations } from "../../operations/table.js";
+import { describeLocation } from "../../storage/location.js";
+import { Bodies, hasSmallBody } from "./bodies.js";
+import { Gate, identify } from "./gate.js";
+import { Metrics } from "./metrics.js";
+import { REQUEST_ID_HEADER, TIMED_OUT_HEADER } from "./protocol.js";
+import { HttpRefusal, tryLater } from "./reply.js";
+
+export type ServerLimits = Record<keyof typeof limits.server, number>;
+
+export interface ServiceOptions {
+  needsTokens: boolean;
+  limits: ServerLimits;
+  log(message: string): void;
+}
+
+/** A request that the gate has let in. */
+export interface Visit extends HttpBindings {
+  caller: Caller;
+  body: Buffer | undefined;
+}
+
+const STORE_FAILURE = "The server cannot use its store. Its log says why.";
+const HIDDEN_PLACE = "(the server's store)";
+
+/** What every route shares: who is calling, and running an operation for someone across a network. */
+export class Service {
+  readonly gate: Gate;
+  readonly bodies: Bodies;
+  readonly metrics = new Metrics();
+  isStopping = false;
+  private lastLogged = { message: "", at: 0 };
+
+  constructor(
+    readonly engine: Engine,
+    readonly options: ServiceOptions,
+  ) {
+    this.gate = new Gate(engine.store, options.needsTokens);
+    this.bodies = new Bodies(options.limits);
+  }
+
+  /** A small body is awaited first, so that one look at the tokens does for the whole request. */
+  async admit(request: HttpBindings): Promise<Visit> {
+    const { incoming, outgoing } = request;
+    try {
+      this.checkRunning();
+      const body = hasSmallBody(incoming) ? await this.bodies.read(request) : undefined;
+      return { incoming, outgoing, body, caller: identify(incoming, await this.gate.tokens()) };
+    } catch (error) {
+      if (error instanceof HttpRefusal && error.status === 401) this.metrics.unauthorized++;
+      throw this.shown(error, undefined);
+    }
+  }
+
+  checkRunning(): void {
+    if (this.isStopping) throw tryLater("The server is shutting down. Try again.");
+  }
+
+  /** Throws once the visit's token is revoked, or one has come to be needed. */
+  async confirm({ incoming, caller }: Visit): Promise<void> {
+    try {
+      identify(incoming, await this.gate.tokens());
+    } catch (error) {
+      throw this.shown(error, caller);
+    }
+  }
+
+  /** A large body can take minutes to arrive, in which time its token may be revoked. */
+  async readBody(visit: Visit): Promise<Buffer> {
+    if (visit.body) return visit.body;
+    const hasArrived = visit.incoming.complete;
+    const body = await this.bodies.read(visit);
+    if (!hasArrived) await this.confirm(visit);
+    return body;
+  }
+
+  async run<Name extends OperationName>(
+    visit: Visit,
+    name: Name,
+    input: unknown,
+    options?: CallOptions,
+  ): Promise<OutputOf<Name>> {
+    const { caller } = visit;
+    const call: Call = { engine: this.engine, caller, signal: options?.signal };
+    let endWait: (() => void) | undefined;
+    const started = performance.now();
+    let outcome = "ok";
+    try {
+      checkServed(name);
+      if (options?.requestId !== undefined) call.requestId = scopedId(options.requestId, name, input);
+      if (isObject(input) && input.wait && "wait" in operations[name].input.properties) {
+        endWait = this.beginWait(visit, call, input.wait);
+      }
+      const output = await execute(name, input, call);
+      // What a wait found may have been written after its token was revoked.
+      if (endWait && operations[name].access === "read") await this.confirm(visit);
+      const namesPlace = caller.access !== "admin" && isObject(output) && "location" in output;
+      return (namesPlace ? { ...output, location: HIDDEN_PLACE } : output) as OutputOf<Name>;
+    } catch (error) {
+      const shown = this.shown(error, caller);
+      outcome = shown.code;
+      throw shown;
+    } finally {
+      endWait?.();
+      this.metrics.countCall(name, outcome, endWait ? undefined : performance.now() - started);
+    }
+  }
+
+  /** The error as this caller may see it. Only admins learn where the store is; the log has the rest. */
+  shown(thrown: unknown, caller: Caller | undefined): MemorySyncError {
+    const error = asMemorySyncError(thrown);
+    if (error instanceof HttpRefusal) return error;
+    const isFailure = error.code === "unavailable" || error.code === "corrupt";
+    if (isFailure) this.logOnce(error.message);
+    if (caller?.access === "admin") return error;
+    if (isFailure) return new HttpRefusal(error.code, STORE_FAILURE, httpStatusOf(error.code), {});
+    const message = error.message.replaceAll(describeLocation(this.engine.store.location), HIDDEN_PLACE);
+    const { moved_to: _place, ...details } = error.details;
+    return new MemorySyncError(error.code, message, details);
+  }
+
+  /** An outage fails every request in the same words, so those are logged once a minute. */
+  logOnce(message: string): void {
+    if (message === this.lastLogged.message && performance.now() - this.lastLogged.at < 60_000) return;
+    this.lastLogged = { message, at: performance.now() };
+    this.options.log(message);
+  }
+
+  private beginWait(visit: Visit, call: Call, seconds: unknown): () => void {
+    const { waitSeconds } = this.options.limits;
+    // Any other mistake in it is the operation's to word.
+    if (typeof seconds === "number" && seconds > waitSeconds && seconds <= limits.durationSeconds) {
+      const message = `A request waits at most ${waitSeconds} seconds. Ask again when it returns with nothing.`;
+      throw new MemorySyncError("usage", message);
+    }
+    const { incoming, outgoing } = visit;
+    const given = call.signal;
+    const ending = new AbortController();
+    const end = () => ending.abort(new MemorySyncError("usage", "The caller stopped waiting."));
+    if (incoming.socket.destroyed || given?.aborted) end();
+    outgoing.on("close", end);
+    given?.addEventListener("abort", end);
+    call.signal = ending.signal;
+    call.waiting = {
+      confirmAccess: () => this.confirm(visit).then(() => ending.signal.throwIfAborted()),
+      onTimeout: () => outgoing.headersSent || outgoing.setHeader(TIMED_OUT_HEADER, "true"),
+    };
+    this.metrics.waits++;
+    return () => {
+      this.metrics.waits--;
+      outgoing.off("close", end);
+      given?.removeEventListener("abort", end);
+    };
+  }
+}
+
+export function checkServed(name: string): asserts name is OperationName {
+  if (!isOperationName(name)) {
+    const message = `There is no operation ${JSON.stringify(name.slice(0, 100))}. /openapi.json lists them.`;
+    throw new HttpRefusal("usage", message, 404, {});
+  }
+  if (operations[name].local) {
+    throw new HttpRefusal("usage", `A server does not offer ${name}. Run it where the store is.`, 404, {});
+  }
+}
+
+export const requestIdOf = ({ incoming }: Visit): CallOptions => ({
+  requestId: (incoming.headers[REQUEST_ID_HEADER] as string | undefined) || undefined,
+});

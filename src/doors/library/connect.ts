@@ -1,0 +1,31 @@
+import { type FindOptions, findStore, isServerUrl, type Surroundings } from "../../config/find-store.js";
+import { MemorySyncError } from "../../errors.js";
+import { Engine } from "../../memory/calls/engine.js";
+import { type Connection, localConnection, type Trust } from "../../operations/connection.js";
+
+export interface OpenOptions extends FindOptions {
+  /** For a server that requires one. */
+  token?: string | undefined;
+  /** Gets the few things that a person must be told, such as that the store has moved. They go to stderr otherwise. */
+  onNotice?: ((message: string) => void) | undefined;
+  /** Milliseconds added to the store's clock, so that tests can pass time without sleeping. */
+  clockOffset?: (() => number) | undefined;
+}
+
+const printNotice = (message: string) => void process.stderr.write(`memory-sync: ${message}\n`);
+
+/** Finds the store and connects to it. The store itself is opened by the first call. */
+export async function connect(options: OpenOptions, surroundings: Surroundings, trust?: Trust): Promise<Connection> {
+  const { token, onNotice = printNotice, clockOffset, ...where } = options;
+  const found = await findStore(where, surroundings);
+  const { url, backend } = found.settings;
+  if (isServerUrl(url)) {
+    if (backend) throw new MemorySyncError("usage", "A server has its own backend. Leave out the backend.");
+    const unused = (["durability", "history", "reviewBy"] as const).filter((name) => name in found.settings);
+    if (unused.length > 0)
+      onNotice(`A server goes by its own config, so this has no effect here: ${unused.join(", ")}.`);
+    const { RemoteConnection } = await import("../client/remote-connection.js");
+    return new RemoteConnection({ url, token: token ?? (surroundings.env.MEMORY_SYNC_TOKEN || undefined), trust });
+  }
+  return localConnection(new Engine(found, { notify: onNotice, clockOffset }), trust);
+}

@@ -1,0 +1,135 @@
+import { rolesByAgent, type Settings } from "../../config/settings.js";
+import { parseJson } from "../../json/parse.js";
+import { nearest } from "../../schemas/nearest.js";
+import type { Commit, Summary } from "../../storage/backend.js";
+import { isUserKey, KeySpace } from "../../storage/key-space.js";
+import { knownCounter } from "../../storage/known-counter.js";
+import type { Store } from "../../storage/store.js";
+import type { Transaction } from "../calls/transaction.js";
+
+const DEFAULT_AGENTS = ["coordinator", "research", "builder", "auditor", "personal"];
+
+export const ROSTER_KEY = new KeySpace("roster").key("agents");
+
+interface Registered {
+  id: string;
+  roles: string[];
+}
+
+type Roles = Map<string, readonly string[]>;
+
+/** Who is in the fleet: agents that are configured, are registered or have written, and their roles. */
+export class Roster {
+  private readonly configured: Roles;
+  /** Names and roles seen so far. An agent is never forgotten, so only a miss needs a fresh look. */
+  private known = new Set<string>();
+  /** Registered roles can be taken away, so these hold only while the roster is at the revision beside each. */
+  private registeredRoles = new Map<string, number>();
+  /** Agents that this process has seen a commit of. */
+  private readonly writers = new Set([""]);
+
+  constructor(
+    private readonly store: Store,
+    settings: Settings,
+  ) {
+    const configured = rolesByAgent(settings);
+    this.configured = configured.size > 0 ? configured : rolesByAgent({ agents: DEFAULT_AGENTS });
+    this.remember(this.configured, 0);
+  }
+
+  /** Every agent with its roles, as of now. */
+  async agents(summary?: Summary): Promise<Roles> {
+    const [{ agents, revision }, { agents: active, counters }] = await Promise.all([
+      this.read(),
+      summary ?? this.store.read((backend) => backend.summary()),
+    ]);
+    for (const { agent, writes, reads } of active) {
+      // A name that has only read may be a typo, which must not become a place to lose mail.
+      if (!agents.has(agent) && (writes > 0 || reads === 0 || counters[knownCounter(agent)])) agents.set(agent, []);
+    }
+    this.remember(agents, revision);
+    return agents;
+  }
+
+  /** The names that work for this agent may be addressed to: its own, then its roles. */
+  async namesOf(agent: string): Promise<string[]> {
+    return [...new Set([agent, ...((await this.read()).agents.get(agent) ?? [])])];
+  }
+
+  /** The agents that a name stands for: the one so called, and those with that role. */
+  async membersOf(name: string): Promise<string[]> {
+    const members = (agents: Roles) =>
+      [...agents].filter(([agent, roles]) => agent === name || roles.includes(name)).map(([agent]) => agent);
+    const { agents: declared } = await this.read();
+    const found = members(declared);
+    // Whether a role's name is also an active agent's takes the slower look.
+    if (found.length === 0) return [name];
+    return declared.has(name) ? found : members(await this.agents());
+  }
+
+  /** Whether some agent answers to both names. */
+  async overlap(one: string, other: string): Promise<boolean> {
+    if (one === other) return true;
+    const { agents } = await this.read();
+    return [...agents].some(([agent, roles]) => [one, other].every((name) => name === agent || roles.includes(name)));
+  }
+
+  /** As of the last call of `agents`. With `tx`, the commit lands only while it still holds. */
+  knows(name: string, tx?: Transaction): boolean {
+    if (this.known.has(name)) return true;
+    const revision = this.registeredRoles.get(name);
+    if (revision !== undefined) tx?.expect(ROSTER_KEY, revision);
+    return revision !== undefined;
+  }
+
+  /** Told of each failed check. */
+  forget(key: string): void {
+    if (key === ROSTER_KEY) this.registeredRoles.clear();
+  }
+
+  /** Makes a commit's author a known agent, if the commit would not by itself. */
+  introduce(commit: Commit): void {
+    const { agent, writes, counters } = commit;
+    if (this.writers.has(agent) || writes.some(({ key, value }) => value !== null && isUserKey(key))) return;
+    commit.counters = { ...counters, [knownCounter(agent)]: 1 };
+  }
+
+  /** Once a commit of that agent has landed. */
+  introduced(agent: string): void {
+    this.writers.add(agent);
+  }
+
+  describeUnknown(name: string): string {
+    const names = [...this.known, ...this.registeredRoles.keys()].sort();
+    const guess = nearest(name, names);
+    const listed = names.slice(0, 20).join(", ") + (names.length > 20 ? ", ..." : "");
+    const hint = guess === undefined ? "" : ` Did you mean ${JSON.stringify(guess)}?`;
+    return `is not a known agent or role.${hint} Known: ${listed}. Add one with: memory-sync agent register NAME`;
+  }
+
+  /** Without `roles`, an agent that is already registered keeps those it has. */
+  async register(tx: Transaction, id: string, roles: string[] | undefined): Promise<void> {
+    const [stored] = await tx.values([ROSTER_KEY]);
+    const registered = stored ? parseJson<Registered[]>(stored) : [];
+    const existing = registered.find((agent) => agent.id === id);
+    if (existing) existing.roles = roles ?? existing.roles;
+    else registered.push({ id, roles: roles ?? [] });
+    const value = JSON.stringify(registered);
+    if (value !== stored) tx.write({ key: ROSTER_KEY, value });
+  }
+
+  private async read(): Promise<{ agents: Roles; revision: number }> {
+    const [entry] = (await this.store.get([ROSTER_KEY])).entries;
+    const agents = new Map(this.configured);
+    for (const { id, roles } of entry ? parseJson<Registered[]>(entry.value) : []) {
+      agents.set(id, [...new Set([...(agents.get(id) ?? []), ...roles])]);
+    }
+    return { agents, revision: entry?.revision ?? 0 };
+  }
+
+  private remember(agents: Roles, revision: number): void {
+    this.known = new Set([...agents.keys(), ...[...this.configured.values()].flat()]);
+    const registered = [...agents.values()].flat().filter((role) => !this.known.has(role));
+    this.registeredRoles = new Map(registered.map((role) => [role, revision]));
+  }
+}

@@ -1,0 +1,53 @@
+import { MemorySyncError } from "../../errors.js";
+import type { Engine } from "./engine.js";
+
+/** Each level may do all that those before it may. */
+export const accessLevels = ["read", "agent", "admin"] as const;
+export type Access = (typeof accessLevels)[number];
+
+export interface Caller {
+  agent?: string | undefined;
+  access: Access;
+  /** The door has proved who `agent` is (a token, the plugin's host, a pinned MCP server). Otherwise it is declared. */
+  proven: boolean;
+}
+
+export interface Progress {
+  step: string;
+  done: number;
+  total?: number | undefined;
+}
+
+export interface CallOptions {
+  /** Ends a wait. A commit that is under way still finishes. */
+  signal?: AbortSignal | undefined;
+  /** Makes a repeat of this call return the first one's result and change nothing. */
+  requestId?: string | undefined;
+  onProgress?: ((progress: Progress) => void) | undefined;
+}
+
+/** One call of one operation. */
+export interface Call extends CallOptions {
+  engine: Engine;
+  caller: Caller;
+  waiting?: WaitHooks | undefined;
+}
+
+/** For a door whose callers can lose their access, or need to be told that a wait found nothing. */
+export interface WaitHooks {
+  /** Runs after each look that found nothing and before each commit, and throws to end the wait. */
+  confirmAccess(): Promise<unknown>;
+  onTimeout(): void;
+}
+
+/** The author of what is written with no agent named. */
+export const OPERATOR = "operator";
+
+export const authorOf = (call: Call): string => call.caller.agent ?? OPERATOR;
+
+/** For operations that mean nothing without an agent. */
+export function agentOf({ caller }: Call): string {
+  if (caller.agent !== undefined) return caller.agent;
+  const message = "Say which agent is calling: --agent NAME or MEMORY_SYNC_AGENT, or memory.as(NAME) in the library.";
+  throw new MemorySyncError("usage", message);
+}

@@ -1,0 +1,73 @@
+import type { Check, Commit, Entry, Write } from "../../storage/backend.js";
+import type { Store } from "../../storage/store.js";
+
+/** Gathers one commit. Whatever it reads becomes a check, so the commit lands only if those reads still hold. */
+export class Transaction {
+  /** The store's time at the last read; NaN before any. */
+  now = Number.NaN;
+  private readonly checks: Check[] = [];
+  private readonly seen = new Map<string, Entry | undefined>();
+  private readonly writes = new Map<string, Write>();
+  private counters: Record<string, number> | undefined;
+
+  constructor(
+    readonly store: Store,
+    readonly agent: string,
+  ) {}
+
+  /** Entries as they were before this transaction's own writes. A key is read from the store once. */
+  async get(keys: readonly string[]): Promise<(Entry | undefined)[]> {
+    const unseen = this.seen.size === 0 ? keys : keys.filter((key) => !this.seen.has(key));
+    if (unseen.length > 0 || Number.isNaN(this.now)) {
+      const { entries, now } = await this.store.get(unseen);
+      this.now = now;
+      for (let at = 0; at < unseen.length; at++) {
+        const key = unseen[at] as string;
+        if (this.seen.has(key)) continue;
+        this.seen.set(key, entries[at]);
+        this.checks.push({ key, revision: entries[at]?.revision ?? 0 });
+      }
+      if (unseen === keys) return entries;
+    }
+    return keys.map((key) => this.seen.get(key));
+  }
+
+  /** Values with this transaction's own writes on top. */
+  async values(keys: readonly string[]): Promise<(string | undefined)[]> {
+    const entries = await this.get(keys);
+    return keys.map((key, at) => {
+      const write = this.writes.get(key);
+      return write ? (write.value ?? undefined) : entries[at]?.value;
+    });
+  }
+
+  /** A check on what the caller remembers, which saves the read. */
+  expect(key: string, revision: number): void {
+    for (let at = 0; at < this.checks.length && at < 8; at++) {
+      const check = this.checks[at] as Check;
+      if (check.key === key && check.revision === revision) return;
+    }
+    this.checks.push({ key, revision });
+  }
+
+  /** A later write of the same key replaces this one. */
+  write(write: Write): void {
+    this.writes.set(write.key, write);
+  }
+
+  /** Sets or, with null, deletes an entry that stays out of the change log. */
+  writeQuietly(key: string, value: string | null): void {
+    this.writes.set(key, { key, value, quiet: true });
+  }
+
+  count(counter: string, amount: number): void {
+    this.counters ??= {};
+    this.counters[counter] = (this.counters[counter] ?? 0) + amount;
+  }
+
+  /** Undefined when nothing was written. */
+  toCommit(): Commit | undefined {
+    if (this.writes.size === 0) return undefined;
+    return { agent: this.agent, checks: this.checks, writes: [...this.writes.values()], counters: this.counters };
+  }
+}

@@ -1,0 +1,164 @@
+import { MemorySyncError } from "../errors.js";
+import type { CallOptions } from "../memory/calls/call.js";
+import type { Entry, Head } from "../storage/backend.js";
+import { faultOf, localError } from "../storage/local/local-errors.js";
+import { retryWhileBusy } from "../storage/local/lock-wait.js";
+import type { Store } from "../storage/store.js";
+import { cachePlaces, claimCacheFile, removeCacheFile, TEMPORARY } from "./cache-file.js";
+import { isOf, nextStep, type Position } from "./catch-up.js";
+import { type Corpus, type Document, type Filter, passes } from "./document.js";
+import { IndexTables, type Stamp } from "./index-tables.js";
+import { occurIn, type Terms } from "./terms.js";
+
+type Tables = IndexTables<Position>;
+
+export interface Query<Found> {
+  terms: Terms;
+  filter: Filter;
+  limit: number;
+  /** The last word on whether the caller sees a hit, as it is stored now. */
+  allows(found: Found): boolean;
+  /** For a caller that cannot wait: with a long way to catch up, only these entries are indexed first. */
+  ifFarBehind?: () => Promise<Entry[]>;
+}
+
+/** What a caller that cannot wait puts up with. */
+const BRIEFLY = { rows: 5000, steps: 16, lockWaitMs: 250 };
+const LIVE_BATCH = 50;
+/** To stand in for hits that have changed since they were indexed. */
+const SPARE_HITS = 20;
+
+/** A full-text index of one store. It is only a cache: any number of processes fill it, and it can be deleted. */
+export class SearchIndex<Found extends Document> {
+  private tables: Tables | undefined;
+  private places: { of: string; left: Iterator<string>; path: string; wasRemoved: boolean } | undefined;
+  private turns: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly store: Store,
+    private readonly corpus: Corpus<Found>,
+  ) {}
+
+  async find(query: Query<Found>, options: CallOptions): Promise<{ hits: Found[]; more: boolean }> {
+    const { terms, filter, limit, ifFarBehind } = query;
+    const head = await this.store.head();
+    if (!this.store.exists || terms.phrases.length === 0) return { hits: [], more: false };
+    let stamps: Stamp[] | undefined;
+    while (!stamps) {
+      const ready = await (ifFarBehind ? this.catchUpBriefly(head, ifFarBehind) : this.catchUp(head, options));
+      // A cache that was replaced meanwhile starts empty, and must not answer yet.
+      stamps = await this.inTurn(async (tables) =>
+        tables === ready
+          ? retryWhileBusy(tables.path, () => tables.find(terms, filter, head.now, limit + SPARE_HITS))
+          : undefined,
+      );
+    }
+    const hits: Found[] = [];
+    for (let at = 0; at < stamps.length && hits.length <= limit; at += LIVE_BATCH) {
+      hits.push(...(await this.stillTrue(stamps.slice(at, at + LIVE_BATCH), query)));
+    }
+    return { hits: hits.slice(0, limit), more: hits.length > limit };
+  }
+
+  close(): void {
+    this.tables?.close();
+    this.tables = undefined;
+  }
+
+  private async stillTrue(stamps: Stamp[], { terms, filter, allows }: Query<Found>): Promise<Found[]> {
+    const { entries } = await this.store.get(stamps.map(({ key }) => key));
+    return entries.flatMap((entry, at) => {
+      const found = entry && this.corpus.documentOf(entry);
+      if (!entry || !found || !passes(found, filter) || !allows(found)) return [];
+      const isAsIndexed = entry.revision === stamps[at]?.revision && entry.time === stamps[at].time;
+      return isAsIndexed || occurIn(terms, [found.title, found.body]) ? [found] : [];
+    });
+  }
+
+  private async catchUp(wanted: Head, { signal, onProgress }: CallOptions): Promise<Tables> {
+    for (let done = 0; ; ) {
+      const { rows, ready } = await this.inTurn((tables) => this.step(tables, wanted));
+      if (ready) return ready;
+      if (signal?.aborted) throw new MemorySyncError("unavailable", "The search was stopped while it was indexing.");
+      done += rows;
+      if (done > BRIEFLY.rows) onProgress?.({ step: "index", done });
+      await new Promise(setImmediate);
+    }
+  }
+
+  private async catchUpBriefly(wanted: Head, instead: () => Promise<Entry[]>): Promise<Tables> {
+    const isNear = (await this.inTurn((tables) => this.backlog(tables, wanted))) <= BRIEFLY.rows;
+    for (let steps = 0; isNear && steps < BRIEFLY.steps; steps++) {
+      const { ready } = await this.inTurn((tables) => this.step(tables, wanted, BRIEFLY.lockWaitMs));
+      if (ready) return ready;
+      await new Promise(setImmediate);
+    }
+    return this.inTurn(async (tables) => {
+      const { version, position } = await retryWhileBusy(tables.path, () => tables.state());
+      const entries = new Map((await instead()).map((entry) => [entry.key, entry]));
+      if ([...entries.values()].every((entry) => tables.holds(entry))) return tables;
+      const add = () => tables.advance(version, position, () => tables.update(entries));
+      await retryWhileBusy(tables.path, add, BRIEFLY.lockWaitMs);
+      return tables;
+    });
+  }
+
+  /** Roughly how many rows are left to read. */
+  private async backlog(tables: Tables, head: Head): Promise<number> {
+    const { position } = await retryWhileBusy(tables.path, () => tables.state());
+    if (isOf(position, head) && !position.scan && position.after >= head.floor) return head.revision - position.through;
+    const { keys, counters } = await this.store.read((backend) => backend.summary());
+    return Object.values(counters).reduce((sum, count) => sum + count, keys);
+  }
+
+  private async step(tables: Tables, wanted: Head, waitMs?: number): Promise<{ rows: number; ready?: Tables }> {
+    const { version, position } = await retryWhileBusy(tables.path, () => tables.state());
+    const head = await this.store.head();
+    const step = await nextStep(this.store, this.corpus, tables, position, head);
+    if (!step) return { rows: 0, ready: tables };
+    const apply = () => tables.advance(version, step.position, () => step.apply?.(tables));
+    const wasApplied = await retryWhileBusy(tables.path, apply, waitMs);
+    // Writers that never pause must not keep a search waiting, so it needs only what was there when it began.
+    const isDone = wasApplied && step.position.through >= Math.min(wanted.revision, head.revision);
+    return { rows: step.rows, ...(isDone && { ready: tables }) };
+  }
+
+  /** One piece of work at a time. A cache that fails is removed and made again; failing that, it is made elsewhere. */
+  private inTurn<T>(work: (tables: Tables) => Promise<T>): Promise<T> {
+    const done = this.turns.then(async () => {
+      for (;;) {
+        const place = this.currentPlace();
+        try {
+          this.tables ??= await retryWhileBusy(place.path, () => this.open(place.path));
+          return await work(this.tables);
+        } catch (error) {
+          if (error instanceof MemorySyncError) throw error;
+          this.close();
+          if (place.path === TEMPORARY) throw localError(error, "the search index");
+          const isDamage = (faultOf(error) ?? "damaged") === "damaged";
+          place.wasRemoved = isDamage && !place.wasRemoved && removeCacheFile(place.path);
+          if (!place.wasRemoved) place.path = place.left.next().value;
+        }
+      }
+    });
+    this.turns = done.catch(() => {});
+    return done;
+  }
+
+  private open(path: string): Tables {
+    if (!claimCacheFile(path))
+      throw Object.assign(new Error(`${path} is not this user's to write`), { code: "EACCES" });
+    return new IndexTables(path, this.corpus);
+  }
+
+  /** The store may have been migrated since the last call. */
+  private currentPlace() {
+    const of = JSON.stringify(this.store.location);
+    if (this.places?.of !== of) {
+      this.close();
+      const left = cachePlaces(this.store.location);
+      this.places = { of, left, path: left.next().value, wasRemoved: false };
+    }
+    return this.places;
+  }
+}

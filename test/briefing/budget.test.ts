@@ -1,0 +1,62 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { doors, openFleet } from "../support/doors.js";
+import { anyText, ENGLISH, realTokens } from "./samples.js";
+
+const sqlite = doors.find(({ name }) => name === "sqlite");
+
+/** Gives the builder some of everything, with `next()` in each place that takes text. */
+async function crowd({ coordinator, builder, research }, next, id) {
+  const assign = (task_id, fields) =>
+    coordinator.task.assign({ task_id, assigned_to: "builder", title: next(), description: next(), ...fields });
+  await research.write({ key: "spec", value: { text: next() } });
+  await assign("upstream");
+  await builder.task.update({ task_id: "upstream", status: "completed", message: next() });
+  await assign(id, { context_keys: ["spec", id], dependencies: ["upstream"] });
+  await builder.task.claim({ task_id: id });
+  await research.finding.share({ topic: next(), summary: next(), confidence: 1, sources: [], task_id: id });
+  for (const at of [1, 2, 3, 4]) {
+    await assign(`${id}${at}`);
+    await research.mail.send({ recipient: "builder", subject: next(), body: next() });
+  }
+}
+
+test("a briefing is never over its budget, whatever the script", async () => {
+  const budgets = fc.array(fc.oneof(fc.integer({ min: 30, max: 300 }), fc.integer({ min: 300, max: 3000 })), {
+    minLength: 4,
+    maxLength: 4,
+  });
+  const texts = fc.array(anyText, { minLength: 1, maxLength: 4 });
+  const property = fc.asyncProperty(texts, budgets, async (samples, limits) => {
+    const fleet = await openFleet(sqlite);
+    let at = 0;
+    const next = () => samples[at++ % samples.length].repeat(3);
+    await crowd(fleet, next, `t${samples[0].slice(0, 20)}`);
+    for (const [n, max_tokens] of [...limits, undefined].entries()) {
+      const { text } = await fleet.builder.brief({ max_tokens, wording: n % 2 ? "tools" : "commands" });
+      expect(realTokens(`${text}\n`)).toBeLessThanOrEqual(max_tokens ?? 2000);
+    }
+  });
+  await fc.assert(property, { seed: 11, numRuns: 25 });
+});
+
+test("plain English gets more than half of the budget", async () => {
+  const fleet = await openFleet(sqlite);
+  await crowd(fleet, () => ENGLISH.repeat(20), "t");
+  for (const max_tokens of [1000, 2000, 8000]) {
+    const used = realTokens((await fleet.builder.brief({ max_tokens })).text);
+    expect(used).toBeGreaterThan(max_tokens / 2);
+  }
+});
+
+test("a short budget keeps the held task, and names what it left out and how to get it", async () => {
+  const fleet = await openFleet(sqlite);
+  await crowd(fleet, () => ENGLISH, "t");
+  const { text, omitted } = await fleet.builder.brief({ max_tokens: 400, wording: "tools" });
+  expect(text).toContain('You hold task "t" (attempt 1)');
+  expect(text).toContain('finish: fleet_task_update {"task_id":"t","attempt":1');
+  expect(text).toMatch(/\nLeft out.*messages: \d/);
+  const shown = text.match(/^Unread mail/gm)?.length ?? 0;
+  expect(omitted).toContainEqual({ what: "messages", count: 4 - shown, more: false, how: "fleet_mail_inbox" });
+  expect((await fleet.builder.brief({ max_tokens: 20_000 })).omitted).toEqual([]);
+});

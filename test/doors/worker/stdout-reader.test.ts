@@ -1,0 +1,60 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { StdoutReader } from "../../../src/doors/worker/stdout-reader.js";
+
+function read(...chunks) {
+  const seen = { text: "", records: [], broken: 0 };
+  const reader = new StdoutReader({
+    text: (text) => (seen.text += text),
+    record: ({ name, fields }) => seen.records.push([name, fields]),
+    broken: () => seen.broken++,
+  });
+  for (const chunk of chunks) reader.write(chunk);
+  reader.end();
+  return seen;
+}
+
+const failed = { status: "failed", message: 'a "}" and a \\' };
+const line = JSON.stringify(failed);
+
+test.each([
+  ["without a line end", line],
+  ["with a BOM and CRLF", `\ufeff${line}\r\n`],
+  ["indented in a Markdown fence", `Here:\n\`\`\`json\n  ${JSON.stringify(failed, null, 2)}\n\`\`\`\n`],
+  ["in a list", JSON.stringify([failed], null, 2)],
+  ["in an unindented list", `[\n${line}\n]`],
+  ["in colour", `\x1b[1m${line}\x1b[0m\n`],
+  ["after a stray brace", `{ oops\n${line}\n`],
+])("a record %s is not missed", (_, text) => {
+  expect(read(text)).toMatchObject({ records: [["status_update", failed]], broken: 0 });
+});
+
+test.each([
+  '{"level":"info","msg":"listening"}\n',
+  '{"status":200,"body":"hi"}\n',
+  '{"status":"ok","uptime":3}\n',
+  '{"type":"message","data":{}}\n',
+  "[INFO] status: fine\n",
+  "{ not json }\n",
+  "[]\n",
+])("%j is ordinary output", (text) => expect(read(text)).toEqual({ text, records: [], broken: 0 }));
+
+test.each([`[${line}, 3]`, `[\nsome text\n${line}\n`])("the record in %j is broken, not skipped", (text) => {
+  expect(read(text)).toMatchObject({ records: [], broken: 1 });
+});
+
+test("a record past the size limit is broken, not skipped", () => {
+  const chunk = "x".repeat(1 << 20);
+  expect(read('{"status":"failed","message":"', ...Array(17).fill(chunk), '"}\n')).toMatchObject({ broken: 1 });
+});
+
+test("where the pipe cuts the output makes no difference", () => {
+  const text = `hello\n${JSON.stringify(failed, null, 2)}\n{"a":1}\n${line}${line}\nbye`;
+  expect(read(text)).toMatchObject({ text: 'hello\n{"a":1}\nbye', records: { length: 3 } });
+  const cuts = fc.array(fc.nat(text.length)).map((places) => [0, ...places.sort((a, b) => a - b)]);
+  const same = (at) => expect(read(...at.map((start, next) => text.slice(start, at[next + 1])))).toEqual(read(text));
+  fc.assert(
+    fc.property(cuts, (at) => void same(at)),
+    { seed: 1 },
+  );
+});
