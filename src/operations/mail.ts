@@ -1,12 +1,10 @@
 import { invalid } from "../errors.js";
 import { actions } from "../fleet/apply-records.js";
 import { acknowledge, listSent, readInbox, readThread } from "../fleet/mail/mailbox.js";
-import { stringifyJson } from "../json/stringify.js";
 import { limits } from "../limits.js";
 import { agentOf, authorOf } from "../memory/calls/call.js";
 import { transact } from "../memory/calls/transact.js";
 import { waitFor } from "../memory/calls/wait.js";
-import { formatTime } from "../time/iso.js";
 import { cursor, limit, name, operation, wait } from "./operation.js";
 import {
   actingAgent,
@@ -91,25 +89,5 @@ export const mailOperations = {
     access: "read",
     input: { type: "object", properties: { limit: limit(100), cursor } },
     run: (call, input) => listSent(call, input.limit ?? 100, input.cursor),
-  }),
-
-  "finding.share": recordOperation({
-    summary: "Share a research finding, under a new key, for others to search.",
-    input: recordInput("research_finding", []),
-    async run(call, input: RecordInput<"research_finding", never>) {
-      const draft = draftRecord(input);
-      const now = formatTime(Date.now());
-      fill(draft, "timestamp", () => now);
-      // The time comes first, so that listing the keys lists the findings in order.
-      const key = `findings/${now.replace(/\D/g, "")}-${newId().slice(0, 8)}`;
-      const { result, revision } = await transact(call, async (tx) => {
-        const { record, warnings } = await checkDraft(call, tx, "research_finding", draft);
-        await actions.research_finding(call, tx, record);
-        const value = stringifyJson({ type: "research_finding", version: 1, data: record });
-        tx.write({ key, value, type: "research_finding" });
-        return { key, warnings };
-      });
-      return { ...result, revision };
-    },
   }),
 };

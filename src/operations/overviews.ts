@@ -1,4 +1,3 @@
-import { latestFindings } from "../fleet/findings/latest-findings.js";
 import { finishedOverTime } from "../fleet/tasks/finished-over-time.js";
 import { graphAround, graphOfFleet } from "../fleet/tasks/neighbourhood.js";
 import { limit, name, operation, positiveDuration } from "./operation.js";
@@ -25,12 +24,5 @@ export const overviewOperations = {
     },
     run: ({ engine: { store } }, { task_id, limit = 100 }) =>
       task_id === undefined ? graphOfFleet(store, limit) : graphAround(store, task_id, limit),
-  }),
-
-  "finding.list": operation({
-    summary: "List research findings, newest first.",
-    access: "read",
-    input: { type: "object", properties: { limit: limit(100) } },
-    run: (call, input) => latestFindings(call, input.limit ?? 100),
   }),
 };

@@ -2,6 +2,7 @@ import { agentOperations } from "./agents.js";
 import { briefOperations } from "./brief.js";
 import { changeOperations } from "./changes.js";
 import { doctorOperations } from "./doctor.js";
+import { findingOperations } from "./findings.js";
 import { keyOperations } from "./keys.js";
 import { mailOperations } from "./mail.js";
 import type { Operation } from "./operation.js";
@@ -19,6 +20,7 @@ export const operations = {
   ...changeOperations,
   ...taskOperations,
   ...mailOperations,
+  ...findingOperations,
   ...briefOperations,
   ...searchOperations,
   ...overviewOperations,
