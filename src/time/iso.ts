@@ -45,3 +45,7 @@ export function parseTime(text: string): number | undefined {
   date.setFullYear(year, month, day);
   return date.setHours(hour, minute, second, 0) + fraction;
 }
+
+/** As `parseTime`, but a date with no time means the last millisecond of that local day. */
+export const parseDeadline = (text: string): number | undefined =>
+  parseTime(/^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T23:59:59.999` : text);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
-import { formatTime, parseTime } from "../../src/time/iso.js";
+import { formatTime, parseDeadline, parseTime } from "../../src/time/iso.js";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -42,4 +42,13 @@ test("a timestamp is read only if that date and time exist", () => {
   for (const text of ["", "next week", "01/02/2027", "2027-1-2", "2027-01-02T", "2027-01-02T12:00Z\n"]) {
     expect(parseTime(text)).toBeUndefined();
   }
+});
+
+test("a deadline with no time is the end of that local day, also on a day of 25 hours", () => {
+  vi.stubEnv("TZ", "Europe/Berlin");
+  const read = (text) => formatTime(parseDeadline(text));
+  expect(read("2027-01-02")).toBe("2027-01-02T22:59:59.999Z");
+  expect(read("2027-10-31")).toBe("2027-10-31T22:59:59.999Z");
+  expect(read("2027-01-02T00:00")).toBe("2027-01-01T23:00:00.000Z");
+  expect(parseDeadline("2027-02-30")).toBeUndefined();
 });
