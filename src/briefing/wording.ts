@@ -1,10 +1,4 @@
-import {
-  type CommandSetting,
-  commandLine,
-  flagWords,
-  type HeldTask,
-  nextCommands,
-} from "../fleet/tasks/next-commands.js";
+import { type CommandSetting, commandLine, flagWords, type HeldTask, nextCommands } from "./command-lines.js";
 import { visibleJson } from "./quoting.js";
 import { toolCall, toolName } from "./tool-calls.js";
 

@@ -1,5 +1,5 @@
+import { flagWords } from "../briefing/command-lines.js";
 import { hasCode } from "../errors.js";
-import { flagWords } from "../fleet/tasks/next-commands.js";
 import { recordAt, typeNameOf } from "../memory/record-types/stored-record.js";
 import { counted, show } from "../schemas/issues.js";
 import { newestOf, type RecordType } from "../schemas/record-type.js";

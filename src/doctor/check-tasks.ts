@@ -1,6 +1,6 @@
+import { flagWords } from "../briefing/command-lines.js";
 import { type Board, readBoard } from "../fleet/board.js";
 import { quoted } from "../fleet/refusal.js";
-import { flagWords } from "../fleet/tasks/next-commands.js";
 import { showTask } from "../fleet/tasks/show-task.js";
 import { type Finding, MOST_LISTED, type Patient } from "./finding.js";
 

@@ -1,6 +1,6 @@
+import { commandLine, storeFlags } from "../briefing/command-lines.js";
 import { locationOf } from "../config/find-store.js";
 import { asMemorySyncError } from "../errors.js";
-import { commandLine, storeFlags } from "../fleet/tasks/next-commands.js";
 import type { Call } from "../memory/calls/call.js";
 import type { BackendName } from "../storage/backend.js";
 import { describeLocation } from "../storage/location.js";

@@ -1,5 +1,5 @@
+import { storeFlags, URL_VARIABLE } from "../../briefing/command-lines.js";
 import { findStore } from "../../config/find-store.js";
-import { storeFlags, URL_VARIABLE } from "../../fleet/tasks/next-commands.js";
 import type { Invocation } from "./invocation.js";
 
 /** For commands that reach this invocation's store, as its agent, from any folder. */

@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
 import { describe, expect, test } from "vitest";
+import { storeFlags } from "../../../src/briefing/command-lines.js";
 import { renderAnything } from "../../../src/doors/cli/render/generic.js";
 import { Layout } from "../../../src/doors/cli/render/layout.js";
-import { storeFlags } from "../../../src/fleet/tasks/next-commands.js";
 import { assignment, audit, statusUpdate } from "../../support/records.js";
 import { argumentsOf, shell } from "./shell.js";
 

@@ -26,7 +26,7 @@ async function valueJson(
   const command = async (key: string, flag: string, value: string, ...more: string[]) => {
     const [{ commandSetting }, { commandLine, flagWords }] = await Promise.all([
       import("../command-setting.js"),
-      import("../../../fleet/tasks/next-commands.js"),
+      import("../../../briefing/command-lines.js"),
     ]);
     const words = [
       "write",

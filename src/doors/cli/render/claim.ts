@@ -1,4 +1,4 @@
-import { nextCommands } from "../../../fleet/tasks/next-commands.js";
+import { nextCommands } from "../../../briefing/command-lines.js";
 import { stringifyJson } from "../../../json/stringify.js";
 import { commandSetting } from "../command-setting.js";
 import { Layout, lines, paragraphs, styled } from "./layout.js";

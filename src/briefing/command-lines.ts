@@ -1,6 +1,6 @@
-import type { FoundStore } from "../../config/find-store.js";
-import { withoutSecrets } from "../../storage/location.js";
-import { shellWord, shellWords } from "../../text/shell-words.js";
+import type { FoundStore } from "../config/find-store.js";
+import { withoutSecrets } from "../storage/location.js";
+import { shellWord, shellWords } from "../text/shell-words.js";
 
 /** How an agent's command lines start and end, so that they reach the same store from any folder. */
 export interface CommandSetting {
