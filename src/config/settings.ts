@@ -1,6 +1,7 @@
 import type { Static } from "typebox";
 import { hasCode, invalid } from "../errors.js";
 import { checkInput } from "../schemas/check-input.js";
+import { type FleetSettings, fleetIssues, fleetProperties, workerNames } from "./fleet-settings.js";
 
 const name = { type: "string", minLength: 1 } as const;
 const names = { type: "array", items: name } as const;
@@ -20,13 +21,15 @@ export const settingsSchema = {
       description: "Agents' names, or each name with its roles",
     },
     reviewBy: { type: "object", additionalProperties: name, description: "The default reviewer of each assignee" },
+    ...fleetProperties,
   },
 } as const;
 
-export type Settings = Omit<Static<typeof settingsSchema>, "agents" | "reviewBy"> & {
-  agents?: readonly string[] | Readonly<Record<string, readonly string[]>> | undefined;
-  reviewBy?: Readonly<Record<string, string>> | undefined;
-};
+export type Settings = Omit<Static<typeof settingsSchema>, "agents" | "reviewBy" | keyof FleetSettings> &
+  FleetSettings & {
+    agents?: readonly string[] | Readonly<Record<string, readonly string[]>> | undefined;
+    reviewBy?: Readonly<Record<string, string>> | undefined;
+  };
 
 /** `subject` says where the settings came from. */
 export async function checkSettings(settings: unknown, subject: string): Promise<Settings> {
@@ -35,10 +38,18 @@ export async function checkSettings(settings: unknown, subject: string): Promise
   } catch (error) {
     throw hasCode(error, "invalid") ? invalid(`${subject} is not valid`, error.issues) : error;
   }
+  const issues = fleetIssues(settings as Settings);
+  if (issues.length > 0) throw invalid(`${subject} is not valid`, issues);
   return settings as Settings;
 }
 
-/** Each configured agent with its roles. */
-export function rolesByAgent({ agents = [] }: Settings): Map<string, readonly string[]> {
-  return new Map(Array.isArray(agents) ? agents.map((agent) => [agent, []]) : Object.entries(agents));
+/** Each configured agent with its roles, the workers included. */
+export function rolesByAgent({ agents = [], workers = {} }: Settings): Map<string, readonly string[]> {
+  const roles = new Map<string, readonly string[]>(
+    Array.isArray(agents) ? agents.map((agent) => [agent, []]) : Object.entries(agents),
+  );
+  for (const [role, worker] of Object.entries(workers)) {
+    for (const agent of workerNames(role, worker)) roles.set(agent, [...new Set([role, ...(roles.get(agent) ?? [])])]);
+  }
+  return roles;
 }

@@ -4,17 +4,16 @@ import { checkValueSize } from "../../../json/stringify.js";
 import type { Json } from "../../../json/value.js";
 import type { FieldSchema } from "../../../operations/operation.js";
 import { shellWord } from "../../../text/shell-words.js";
+import { secondsOf } from "../../../time/duration.js";
 import type { Terminal } from "../terminal.js";
 import { readSource } from "./sources.js";
 import { isMeantAsJson, isPlainText, namesSource } from "./value-text.js";
 
-const secondsIn = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
-
 export const typesOf = ({ type }: FieldSchema): readonly string[] => (typeof type === "string" ? [type] : (type ?? []));
 
 export function parseDuration(text: string, flag: string): number {
-  const [, amount, unit = "s"] = /^(\d+(?:\.\d+)?|\.\d+)(ms|[smhdw])?$/.exec(text) ?? [];
-  if (amount !== undefined) return Number(amount) * secondsIn[unit as keyof typeof secondsIn];
+  const seconds = secondsOf(text);
+  if (seconds !== undefined) return seconds;
   const message = `${flag} takes seconds, or a duration such as 90s, 30m, 2h or 7d, not ${JSON.stringify(text)}.`;
   throw new MemorySyncError("invalid", message);
 }
