@@ -1,18 +1,27 @@
 import type { Call } from "../memory/calls/call.js";
 import { transact } from "../memory/calls/transact.js";
 import { checkAgentName } from "../memory/keys/names.js";
+import * as out from "../schemas/output.js";
 import type { Summary } from "../storage/backend.js";
 import { formatTime } from "../time/iso.js";
 import { name, noInput, operation } from "./operation.js";
 
-export interface AgentActivity {
-  write_count: number;
-  read_count: number;
-  /** Live keys that it wrote last. */
-  key_count: number;
-  last_active: string | null;
-  first_seen: string | null;
-}
+export const AgentActivity = out.object(
+  {
+    write_count: out.integer,
+    read_count: out.integer,
+    key_count: out.noted(out.integer, "Live keys that it wrote last"),
+    last_active: out.nullable(out.time),
+    first_seen: out.nullable(out.time),
+  },
+  "AgentActivity",
+);
+export type AgentActivity = out.Type<typeof AgentActivity>;
+
+const Agents = out.object(
+  { agents: out.array(out.extend(AgentActivity, { id: out.string, roles: out.strings }, "Agent")) },
+  "Agents",
+);
 
 export function activityOf(tally: Summary["agents"][number] | undefined): AgentActivity {
   if (!tally) return { write_count: 0, read_count: 0, key_count: 0, last_active: null, first_seen: null };
@@ -46,6 +55,7 @@ export const agentOperations = {
         roles: { type: "array", items: name("A role"), description: "Replaces its registered roles" },
       },
     },
+    output: Agents,
     async run(call, { id, roles }) {
       for (const agent of [id, ...(roles ?? [])]) checkAgentName(agent);
       await transact(call, (tx) => call.engine.roster.register(tx, id, roles), call.caller.agent ?? "");
@@ -57,6 +67,7 @@ export const agentOperations = {
     summary: "List the known agents, with their roles and counts.",
     access: "read",
     input: noInput,
+    output: Agents,
     run: listAgents,
   }),
 };

@@ -1,6 +1,7 @@
 import type { Static } from "typebox";
 import { limits } from "../limits.js";
 import type { Access, Call } from "../memory/calls/call.js";
+import type { Schema } from "../schemas/output.js";
 
 export interface FieldSchema {
   readonly description?: string;
@@ -21,6 +22,7 @@ export type InputSchema = {
 export interface Operation<Input = never, Output = unknown> {
   summary: string;
   input: InputSchema;
+  output?: Schema<Output>;
   /** The least that a caller needs. An operation with "read" changes nothing but read counts. */
   access: Access;
   /** Fields that the command line also takes by position. */
@@ -32,11 +34,16 @@ export interface Operation<Input = never, Output = unknown> {
   run(call: Call, input: Input): Promise<Output>;
 }
 
-/** Derives the handler's input type from its schema. */
-export function operation<const Schema extends InputSchema, Output>(
-  definition: Omit<Operation<Static<Schema>, Output>, "input"> & { input: Schema },
-): Operation<Static<Schema>, Output> {
-  return definition;
+export type Handler<Input, Output> = (call: Call, input: Input) => Promise<Output>;
+export type Described<Output, Run extends Handler<never, unknown>> = unknown extends Output
+  ? Awaited<ReturnType<Run>>
+  : Output;
+
+/** Derives the handler's input and return types from the schemas. */
+export function operation<const Input extends InputSchema, Output, Run extends Handler<Static<Input>, Output>>(
+  definition: Omit<Operation, "input" | "output" | "run"> & { input: Input; output?: Schema<Output>; run: Run },
+): Operation<Static<Input>, Described<Output, Run>> {
+  return definition as never;
 }
 
 export const noInput = { type: "object", properties: {} } as const;
