@@ -15,10 +15,11 @@ export interface Exit {
   signal: NodeJS.Signals | null;
 }
 
-export interface Launch {
+export interface CommandLine {
   argv: readonly [string, ...string[]];
   env: NodeJS.ProcessEnv;
   stdin: string;
+  cwd?: string | undefined;
 }
 
 export class Command {
@@ -28,8 +29,8 @@ export class Command {
   private wasInterrupted = false;
 
   /** Rejects when the program cannot be started. */
-  static async start({ argv: [program, ...args], env, stdin }: Launch): Promise<Command> {
-    const child = spawn(program, args, { env, detached: hasGroups });
+  static async start({ argv: [program, ...args], env, stdin, cwd }: CommandLine): Promise<Command> {
+    const child = spawn(program, args, { env, cwd, detached: hasGroups });
     await once(child, "spawn");
     // A command need not read its input.
     child.stdin.on("error", () => {}).end(stdin);

@@ -1,9 +1,9 @@
 import { type ErrorCode, MemorySyncError } from "../../errors.js";
 import { authorFields, type RecordName } from "../../schemas/records.js";
-import type { HeldTask } from "./held-task.js";
+import type { Run } from "./program.js";
 import type { PrintedRecord } from "./recognize-record.js";
 
-const operationFor = {
+export const operationFor = {
   task_assignment: "task.assign",
   status_update: "task.update",
   coordination_message: "mail.send",
@@ -12,7 +12,11 @@ const operationFor = {
   audit_report: "task.audit",
 } as const satisfies Record<RecordName, string>;
 
-const TROUBLE_IN_THE_STORE: ErrorCode[] = ["unavailable", "corrupt"];
+const REFUSALS: ErrorCode[] = ["invalid", "usage", "not_found", "conflict", "forbidden", "too_large"];
+
+/** The store said no to a record, as opposed to being in trouble itself. */
+export const isRefusal = (error: unknown): error is MemorySyncError =>
+  error instanceof MemorySyncError && REFUSALS.includes(error.code);
 
 /** The records that one command prints. They go to the store as they come, except the one that ends the attempt. */
 export class PrintedRecords {
@@ -22,32 +26,29 @@ export class PrintedRecords {
   problem: string | undefined;
   /** Records that the store has not answered yet. */
   backlog = 0;
-  private queue = Promise.resolve();
+  queue = Promise.resolve();
   private trouble: unknown;
 
-  constructor(
-    private readonly held: HeldTask,
-    private readonly notify: (message: string) => void,
-  ) {}
+  constructor(private readonly run: Run) {}
 
   refuse(what: string): void {
     this.problem ??= `The command printed ${what}`;
   }
 
-  /** Resolves when the record has been dealt with. */
-  take(record: PrintedRecord): Promise<void> {
+  take(record: PrintedRecord): void {
     const { name, fields } = record;
-    const { names, claim, link } = this.held;
+    const { claim, agent } = this.run;
+    const names = { task_id: claim.task.task_id, attempt: claim.attempt };
     // Auditing some other task can be the very work that this one asks for.
     const auditsAnother = !claim.review && fields.task_id !== undefined && fields.task_id !== names.task_id;
     const isReport = name === "audit_report" ? !auditsAnother : name === "status_update" || name === "builder_output";
     const author = authorFields[name];
-    const own = { ...(isReport && names), ...(author && { [author]: link.agent }) };
+    const own = { ...(isReport && names), ...(author && { [author]: agent }) };
     for (const [field, value] of Object.entries(own)) {
       if (fields[field] === undefined) fields[field] = value;
       if (fields[field] === value) continue;
       this.refuse(`a ${name} whose ${field} is not ${JSON.stringify(value)}. Leave the field out.`);
-      return this.queue;
+      return;
     }
     if (name !== "task_assignment" && fields.task_id === undefined) fields.task_id = names.task_id;
 
@@ -57,13 +58,6 @@ export class PrintedRecords {
       this.queue = this.queue.then(() => this.send(record)).then(() => void this.backlog--);
     } else if (this.final) this.refuse("more than one final report, so its result is unclear.");
     else this.final = record;
-    return this.queue;
-  }
-
-  /** Sends one more record, after all that came before it. */
-  async sendLast(record: PrintedRecord): Promise<void> {
-    await this.send(record);
-    await this.sent();
   }
 
   async sent(): Promise<void> {
@@ -74,10 +68,10 @@ export class PrintedRecords {
   private async send({ name, value }: PrintedRecord): Promise<void> {
     if (this.trouble) return;
     try {
-      const { warnings } = await this.held.call(operationFor[name], value as never);
-      for (const warning of warnings) this.notify(warning);
+      const { warnings } = await this.run.call(operationFor[name], value as never, { limited: true });
+      for (const warning of warnings) this.run.notice(warning);
     } catch (error) {
-      if (!(error instanceof MemorySyncError) || TROUBLE_IN_THE_STORE.includes(error.code)) this.trouble = error;
+      if (!isRefusal(error)) this.trouble = error;
       else this.refuse(`a ${name} that was refused. ${error.message}`);
     }
   }

@@ -1,109 +1,129 @@
 // One task, from its claim to its report.
 import { hasCode, MemorySyncError, messageOf } from "../../errors.js";
-import { type Decision, decide, type Run } from "./decide.js";
+import { Command } from "./command.js";
 import type { HeldTask } from "./held-task.js";
-import { PrintedRecords } from "./printed-records.js";
-import { startCommand } from "./run-command.js";
+import { isRefusal, operationFor } from "./printed-records.js";
+import type { Result, Run } from "./program.js";
+import { CHECK_THE_COMMAND } from "./result-of-command.js";
 import type { Outcome, WorkOptions } from "./work-options.js";
 
-type Ending = { outcome: Outcome; message: string };
+type Ended = { outcome: Outcome; message: string };
+
+/** The system refuses to start a program with a NUL, or a very long text, in a variable. */
+const fitsVariable = (text: string) => text.length <= 4096 && !text.includes("\0");
 
 /** Rejects when the worker cannot go on. */
 export async function runTask(held: HeldTask, options: WorkOptions): Promise<void> {
   const { claim, names } = held;
-  const { signal: stop, onEvent } = options;
+  const { agent, signal: stop, onEvent } = options;
   onEvent({ event: "claimed", ...names, review: claim.review, title: claim.task.title });
-  const records = new PrintedRecords(held, options.onNotice);
-  const { command, finished } = await startCommand(held, records, options).catch((error) =>
-    giveUp(held, `The command could not be started: ${messageOf(error)}`),
-  );
-
-  const stopCommand = () => void command.stop();
-  stop.addEventListener("abort", stopCommand);
-  if (stop.aborted) stopCommand();
-  const done = new AbortController();
+  const [halt, done] = [new AbortController(), new AbortController()];
+  const signal = AbortSignal.any([stop, halt.signal]);
   let trouble: unknown;
   const keeping = held.keep(options.lease * 1000, done.signal).then(
-    (isLost) => isLost && stopCommand(),
+    (isLost) => isLost && halt.abort(),
     (error) => {
       if (done.signal.aborted) return;
       trouble = error;
-      stopCommand();
+      halt.abort();
     },
   );
   try {
-    const exit = await finished;
+    let command: Command | undefined;
+    const run: Run = {
+      ...{ claim, agent, folder: undefined, note: undefined, notice: options.onNotice },
+      env: {
+        ...options.env,
+        MEMORY_SYNC_AGENT: agent,
+        MEMORY_SYNC_TASK_ID: fitsVariable(names.task_id) ? names.task_id : undefined,
+        MEMORY_SYNC_ATTEMPT: `${names.attempt}`,
+        MEMORY_SYNC_REVIEW: `${claim.review}`,
+      },
+      call: (name, input) => held.call(name, input),
+      log() {},
+      alive() {},
+      spend() {},
+      stop: () => void command?.stop(),
+    };
+    const place = await options.workspace?.open(claim, { ...run, signal });
+    let result: Result | undefined;
+    const launch = await options.program.launch({ ...run, folder: place?.folder, note: place?.note });
+    try {
+      command = await Command.start({ ...launch, cwd: place?.folder });
+    } catch (error) {
+      await launch.end({ code: null, signal: null, stopped: true });
+      result = {
+        is: "unusable",
+        message: `The command could not be started: ${messageOf(error)}\n${CHECK_THE_COMMAND}`,
+      };
+    }
+    if (command) {
+      const { stdout, stderr } = command.child;
+      stdout.setEncoding("utf8").on("data", (text: string) => {
+        const caughtUp = launch.stdout(text);
+        if (caughtUp && !command.hasExited) stdout.pause();
+        void caughtUp?.then(() => stdout.resume());
+      });
+      stderr.setEncoding("utf8").on("data", (text: string) => launch.stderr(text));
+      signal.addEventListener("abort", run.stop);
+      if (signal.aborted) run.stop();
+      const exit = await command.ended;
+      const stopped = signal.aborted && (command.interrupted || exit.code !== 0);
+      result = await launch.end({ ...exit, stopped });
+      if (stopped) result = undefined;
+    }
+    await place?.close((await held.standing()).is);
     if (trouble) throw trouble;
-    await records.sent();
-    const ending = await settle(held, records, (blocked) => ({
-      ...exit,
-      blocked,
-      review: claim.review,
-      // A service manager signals the command too, and it may be the first to go.
-      interrupted: command.interrupted || (stop.aborted && exit.code !== 0),
-    }));
-    onEvent({ event: "ended", ...names, ...ending });
+    onEvent({ event: "ended", ...names, ...(await settle(held, result)) });
+    if (result?.is === "unusable") throw new MemorySyncError("usage", result.message);
   } finally {
-    stop.removeEventListener("abort", stopCommand);
     done.abort();
     await keeping;
   }
 }
 
 /** Goes round again when its report is refused: for a bad final record, or a task that was lost just then. */
-async function settle(
-  held: HeldTask,
-  records: PrintedRecords,
-  describe: (blocked: boolean) => Omit<Run, "final" | "problem">,
-): Promise<Ending> {
+async function settle(held: HeldTask, result: Result | undefined): Promise<Ended> {
   for (let tries = 1; ; tries++) {
     const standing = await held.standing();
     if (standing.is === "lost") return { outcome: "lost", message: standing.why };
-    if (standing.is === "reported") return { outcome: "reported", message: records.problem ?? "" };
-    const run = { ...describe(standing.is === "blocked"), final: records.final, problem: records.problem };
-    const decision = decide(run);
-    if (decision.do === "send") {
-      const { name, fields } = decision.record;
-      if (name === "status_update" && fields.message === undefined) fields.message = run.stdout;
-      await records.sendLast(decision.record);
-      if (records.problem) continue;
-      const verdict = fields.verdict === "fail" ? "fail" : "pass";
-      return name === "audit_report"
-        ? { outcome: verdict, message: "" }
-        : { outcome: fields.status as Outcome, message: fields.message as string };
-    }
+    if (standing.is === "reported") return { outcome: "reported", message: "" };
+    if (standing.is === "blocked" && result?.is !== "record") return { outcome: "blocked", message: "" };
     try {
-      return await carryOut(held, decision);
+      return await report(held, result);
     } catch (error) {
-      if (!hasCode(error, "conflict") || tries >= 3) throw error;
+      if (result?.is === "record" && isRefusal(error)) {
+        const message = `The command printed a ${result.record.name} that was refused. ${error.message}`;
+        result = { is: held.claim.review ? "error" : "failed", message };
+      } else if (!hasCode(error, "conflict") || tries >= 3) throw error;
     }
   }
 }
 
-async function carryOut(held: HeldTask, decision: Exclude<Decision, { do: "send" }>): Promise<Ending> {
-  if (decision.do === "nothing") return { outcome: "blocked", message: "" };
-  const { message } = decision;
-  switch (decision.do) {
-    case "give up":
-      return giveUp(held, message);
-    case "release":
-      await held.call("task.release", { ...held.names, reason: message, spend_attempt: decision.spend });
-      return { outcome: "released", message };
-    case "update":
-      await held.call("task.update", { ...held.names, status: decision.status, message });
-      return { outcome: decision.status, message };
-    case "audit": {
-      const { verdict } = decision;
-      const severity = verdict === "pass" ? ("info" as const) : ("high" as const);
-      const findings = message ? [{ severity, description: message }] : [];
-      await held.call("task.audit", { ...held.names, verdict, findings, overall_score: verdict === "pass" ? 100 : 0 });
-      return { outcome: verdict, message };
-    }
+async function report(held: HeldTask, result: Result | undefined): Promise<Ended> {
+  if (result?.is === "record") {
+    const { name, fields, value } = result.record;
+    if (name === "status_update" && fields.message === undefined) fields.message = result.output;
+    await held.call(operationFor[name], value as never);
+    if (name === "audit_report") return { outcome: fields.verdict === "fail" ? "fail" : "pass", message: "" };
+    return { outcome: fields.status as Outcome, message: fields.message as string };
   }
-}
-
-async function giveUp(held: HeldTask, reason: string): Promise<never> {
-  await held.call("task.release", { ...held.names, reason });
-  const advice = "Its task was handed back. Check the command after --, and that its programs are on the PATH.";
-  throw new MemorySyncError("usage", `${reason}\n${advice}`);
+  const { is, message } = result ?? { message: "The worker was stopped." };
+  if (is === "completed" || is === "failed" || (is === "blocked" && !held.claim.review)) {
+    await held.call("task.update", { ...held.names, status: is, message });
+    return { outcome: is, message };
+  }
+  if (is === "pass" || is === "fail") {
+    const findings = message
+      ? [{ severity: is === "pass" ? ("info" as const) : ("high" as const), description: message }]
+      : [];
+    await held.call("task.audit", { ...held.names, verdict: is, findings, overall_score: is === "pass" ? 100 : 0 });
+    return { outcome: is, message };
+  }
+  await held.call("task.release", {
+    ...held.names,
+    reason: message,
+    spend_attempt: is === "error" || is === "blocked",
+  });
+  return { outcome: "released", message };
 }

@@ -1,3 +1,6 @@
+import type { Program } from "./program.js";
+import type { Workspace } from "./workspace.js";
+
 interface Attempt {
   task_id: string;
   attempt: number;
@@ -5,15 +8,16 @@ interface Attempt {
 
 export type WorkEvent =
   | ({ event: "claimed"; review: boolean; title: string } & Attempt)
-  | ({ event: "ended"; outcome: Outcome; message: string } & Attempt);
+  | ({ event: "ended"; outcome: Outcome; message: string } & Attempt)
+  | { event: "resting"; seconds: number; message: string };
 
 /** `reported`: the command gave its own result. `lost`: someone else ended the attempt. */
 export type Outcome = "completed" | "failed" | "blocked" | "pass" | "fail" | "released" | "reported" | "lost";
 
 export interface WorkOptions {
   agent: string;
-  /** The program and its arguments. No shell reads them. */
-  command: readonly [string, ...string[]];
+  program: Program;
+  workspace?: Workspace | undefined;
   /** The command's environment, to which the task's variables are added. */
   env: NodeJS.ProcessEnv;
   concurrency: number;
@@ -21,11 +25,14 @@ export interface WorkOptions {
   once: boolean;
   /** Seconds. */
   lease: number;
+  /** Seconds for one run (default 2 hours). */
+  timeout?: number | undefined;
+  /** Seconds that a run may go with no sign of life and no report. */
+  stall?: number | undefined;
   /** End after this many seconds with nothing to do. */
   wait: number | undefined;
   /** Stops the commands and hands their tasks back. */
   signal: AbortSignal;
   onEvent(event: WorkEvent): void;
   onNotice(message: string): void;
-  onStderr(text: string): void;
 }

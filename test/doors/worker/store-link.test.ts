@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../../src/doors/library/connect.js";
+import { plainCommand } from "../../../src/doors/worker/plain-command.js";
 import { work } from "../../../src/doors/worker/work.js";
 import { MemorySyncError } from "../../../src/errors.js";
 import { fleet, printing } from "./fleet.js";
@@ -22,7 +23,9 @@ test("when every first answer is lost, each claim, record and report still lands
     { call },
     {
       ...{ agent: "builder", concurrency: 1, once: true, lease: 600, signal: new AbortController().signal },
-      command: printing({ recipient: "research", subject: "Hello", body: "" }, { language: "c", files: [] }),
+      program: plainCommand(
+        printing({ recipient: "research", subject: "Hello", body: "" }, { language: "c", files: [] }),
+      ),
       env: process.env,
       onEvent() {},
       onNotice: (message) => notices.push(message),

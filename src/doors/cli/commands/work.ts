@@ -5,6 +5,7 @@ import { duration, flag, positiveDuration } from "../../../operations/operation.
 import { explain } from "../../../schemas/explain.js";
 import { didYouMean } from "../../../schemas/issues.js";
 import { nearest } from "../../../schemas/nearest.js";
+import { plainCommand } from "../../worker/plain-command.js";
 import { work } from "../../worker/work.js";
 import type { WorkEvent } from "../../worker/work-options.js";
 import { defineCommand } from "../command.js";
@@ -40,10 +41,11 @@ export const command = defineCommand({
 
     const claims = await work(await invocation.connect(), {
       ...{ agent, concurrency, once, lease, wait, signal },
-      command: given.command as [string, ...string[]],
+      program: plainCommand(given.command as [string, ...string[]], {
+        onStderr: (text) => terminal.stderr.write(safeLines(text)),
+      }),
       env: await environment(invocation),
       onNotice: (message) => invocation.notice(message),
-      onStderr: (text) => terminal.stderr.write(safeLines(text)),
       onEvent(event) {
         try {
           if (invocation.flags.json) invocation.printJson(event);
@@ -95,12 +97,15 @@ const endings = {
   lost: "stopped",
 };
 
+function headline(event: WorkEvent): string {
+  if (event.event === "resting") return `resting for ${Math.ceil(event.seconds)} s`;
+  const what = event.event === "ended" ? endings[event.outcome] : event.review ? "reviewing" : "started";
+  return `${event.task_id} (attempt ${event.attempt}) ${what}`;
+}
+
 function describe(event: WorkEvent): string {
-  const [what, detail] =
-    event.event === "claimed"
-      ? [event.review ? "reviewing" : "started", event.title]
-      : [endings[event.outcome], event.message];
+  const detail = event.event === "claimed" ? event.title : event.message;
   const brief = detail.slice(0, 160).replace(/\s+/g, " ").toWellFormed() + (detail.length > 160 ? "..." : "");
   const time = new Date().toTimeString().slice(0, 8);
-  return safeLine(`${time}  ${event.task_id} (attempt ${event.attempt}) ${what}${brief && `: ${brief}`}`);
+  return safeLine(`${time}  ${headline(event)}${brief && `: ${brief}`}`);
 }
