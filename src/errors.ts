@@ -7,6 +7,8 @@ const outcomes = {
   too_large: { exit: 1, http: 413 },
   unavailable: { exit: 6, http: 503 },
   corrupt: { exit: 6, http: 500 },
+  /** A bug in memory-sync itself. */
+  internal: { exit: 6, http: 500 },
 } as const;
 
 export type ErrorCode = keyof typeof outcomes;
@@ -23,8 +25,21 @@ export interface Issue {
   suggestion?: string;
 }
 
+/** A call that would help. Each door words it in its own way: as a command, a tool call or a button. */
+export interface NextStep {
+  operation: string;
+  input?: Record<string, string | number | boolean>;
+}
+
 export interface ErrorDetails {
   issues?: Issue[];
+  /** Which of the code's causes this is, for programs. */
+  reason?: string;
+  next?: NextStep[];
+  /** The nearest valid spelling of a name. */
+  suggestion?: string;
+  /** When what was asked for becomes possible, if only time stands in the way. */
+  available_at?: string;
   /** On a revision conflict: the key's revision now, 0 when it is absent. */
   current_revision?: number;
   /** On a trimmed cursor: the oldest cursor that still works. */
@@ -71,9 +86,24 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Input is checked, and damaged entries are named where they are parsed, so these can only be our own mistakes. */
+export const isBug = (error: unknown): error is Error =>
+  error instanceof TypeError || error instanceof RangeError || error instanceof ReferenceError;
+
+export function internalError(cause: Error): MemorySyncError {
+  const message = `memory-sync met a fault of its own (${cause.message}). Please report it.`;
+  return new MemorySyncError("internal", message, {}, { cause });
+}
+
+export function damagedEntry(what: string, cause?: unknown): MemorySyncError {
+  const message = `The store holds ${what} that cannot be read. If it was damaged or edited by hand, restore it from a backup.`;
+  return new MemorySyncError("corrupt", message, {}, { cause });
+}
+
 /** For front doors, which must answer with a code whatever was thrown. */
 export function asMemorySyncError(error: unknown): MemorySyncError {
   if (error instanceof MemorySyncError) return error;
+  if (isBug(error)) return internalError(error);
   return new MemorySyncError("unavailable", messageOf(error), {}, { cause: error });
 }
 

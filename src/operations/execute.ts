@@ -1,4 +1,4 @@
-import { MemorySyncError } from "../errors.js";
+import { damagedEntry, internalError, isBug, MemorySyncError } from "../errors.js";
 import { accessLevels, type Call } from "../memory/calls/call.js";
 import { checkAgentName } from "../memory/keys/names.js";
 import { checkInput } from "../schemas/check-input.js";
@@ -26,15 +26,11 @@ export async function execute<Name extends OperationName>(
     const own = operation.checksOwnInput ? input : { ...(input as object) };
     return (await operation.run(call, own as never)) as OutputOf<Name>;
   } catch (error) {
-    throw error === call.signal?.reason ? error : inPlainWords(error, name);
+    if (error === call.signal?.reason) throw error;
+    // Callers' JSON has errors of its own, so this came from parsing an entry.
+    if (error instanceof SyntaxError) throw damagedEntry("an entry", error);
+    throw isBug(error) ? internalError(error) : error;
   } finally {
     engine.leave();
   }
-}
-
-/** Input is checked and the store's own entries are trusted, so these errors point to an entry that is damaged. */
-function inPlainWords(cause: unknown, name: string): unknown {
-  if (!(cause instanceof TypeError || cause instanceof SyntaxError || cause instanceof RangeError)) return cause;
-  const message = `${name} met data that it cannot use (${cause.message}). If the store was damaged or edited by hand, restore it from a backup; if not, report this as a fault in memory-sync.`;
-  return new MemorySyncError("corrupt", message, {}, { cause });
 }

@@ -1,3 +1,8 @@
+import { damagedEntry } from "../errors.js";
+
+/** No limit of ours lets a time get past what a Date holds. */
+const LAST_DATE = 8.64e15;
+
 let lastSecond = Number.NaN;
 let lastSecondText = "";
 
@@ -6,6 +11,7 @@ export function formatTime(ms: number): string {
   const micros = Math.round((ms - Math.floor(ms / 1000) * 1000) * 1000);
   const second = Math.floor(ms / 1000) + (micros === 1_000_000 ? 1 : 0);
   if (second !== lastSecond) {
+    if (Math.abs(ms) > LAST_DATE) throw damagedEntry("a time");
     // Times come in runs from the same second, and toISOString is slow.
     lastSecondText = new Date(second * 1000).toISOString().slice(0, -4);
     lastSecond = second;

@@ -118,7 +118,7 @@ export class Service {
   shown(thrown: unknown, caller: Caller | undefined): MemorySyncError {
     const error = asMemorySyncError(thrown);
     if (error instanceof HttpRefusal) return error;
-    const isFailure = error.code === "unavailable" || error.code === "corrupt";
+    const isFailure = ["unavailable", "corrupt", "internal"].includes(error.code);
     if (isFailure) this.logOnce(error.message);
     if (caller?.access === "admin") return error;
     if (isFailure) return new HttpRefusal(error.code, STORE_FAILURE, httpStatusOf(error.code), {});

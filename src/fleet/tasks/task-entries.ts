@@ -1,3 +1,4 @@
+import { damagedEntry } from "../../errors.js";
 import { parseJson } from "../../json/parse.js";
 import { stringifyJson } from "../../json/stringify.js";
 import type { Transaction } from "../../memory/calls/transaction.js";
@@ -14,7 +15,12 @@ export const taskKey = (id: string): string => taskKeys.key(keyPart(id));
 const pageKey = (id: string, page: number) => timelineKeys.key(keyPart(id), String(page));
 const pageKeysOf = (task: Task) => Array.from({ length: task.pages ?? 0 }, (_, page) => pageKey(idOf(task), page));
 
-export const parseTask = (text: string | undefined): Task | undefined => (text ? parseJson<Task>(text) : undefined);
+export function parseTask(text: string | undefined): Task | undefined {
+  if (!text) return undefined;
+  const task = parseJson<Task | null>(text);
+  if (typeof task?.assignment?.task_id !== "string") throw damagedEntry("a task");
+  return task;
+}
 
 export const noSuchTask = (id: string): Refusal =>
   new Refusal("not_found", `There is no task ${quoted(id)}. task list shows those that exist.`);
