@@ -72,8 +72,8 @@ export interface Backend {
 /** What a backend's folder exports. */
 export interface Driver<Where extends Location = Location> {
   /**
-   * Resolves to undefined, creating nothing, when there is no store and `create` is false. `create` also
-   * brings an older format up to date, which otherwise waits for the first commit. A newer format is refused.
+   * Resolves to undefined, creating nothing, when there is no store and `create` is false. An older format is
+   * brought up to date by the first write, or by `create` if it is memory_sync.py's. A newer format is refused.
    */
   open(location: Where, options: BackendOptions, create: boolean): Promise<Backend | undefined>;
 }

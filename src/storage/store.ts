@@ -96,7 +96,7 @@ export class Store {
     return this.run(use as (backend: Reader) => Promise<T>, true);
   }
 
-  /** Creates the store, or brings its format up to date. */
+  /** Creates the store, or upgrades one of memory_sync.py. */
   async init(): Promise<void> {
     await this.head();
     if (this.backend) await (await openBackend(this.where, this.options, true))?.close();

@@ -16,11 +16,13 @@ export async function viewStore(memory) {
   for (const version of [1, 2]) {
     view[`schema ${version}`] = (await memory.schema.show({ name: "incident", version })).schema;
   }
-  for (const { id } of (await see("agent.list")).agents) await see("mail.inbox", {}, id);
+  const { agents } = await see("agent.list");
   for (const { task_id } of (await see("task.list")).tasks) await see("task.show", { task_id });
   await see("mail.list");
   await see("mail.thread", { message_id: "answer" });
   await see("finding.list");
   await see("token.list");
+  // Last, since looking into an inbox may write the notices that the clock has caused.
+  for (const { id } of agents) await see("mail.inbox", {}, id);
   return JSON.parse(JSON.stringify(view, (_, value) => (typeof value === "bigint" ? { bigint: `${value}` } : value)));
 }

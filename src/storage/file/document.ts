@@ -5,7 +5,8 @@ import { hex } from "./fingerprint.js";
 import { localTime } from "./original-rows.js";
 import { Section } from "./section.js";
 
-export const FORMAT = 1;
+/** Format 2 is laid out as format 1 was. Its tasks follow rules that a reader of format 1 would ignore. */
+export const FORMAT = 2;
 export const HEADER_KEY = "memory_sync";
 
 export interface Header {
@@ -107,7 +108,7 @@ export function decodeUntouched(bytes: Buffer): Document | undefined {
   if (bytes.toString("latin1", end) !== ending(crc32(bytes.subarray(0, end)))) return undefined;
   const headerText = bytes.toString("utf8", bytes.lastIndexOf(HEADER_START) + HEADER_START.length, bytes.length - 2);
   const { layout, checksum: _, ...header } = JSON.parse(headerText) as Header & { layout: Layout; checksum: string };
-  if (header.format !== FORMAT) return undefined;
+  if (header.format > FORMAT) return undefined;
 
   const next = () => layout.shift() as number;
   let at = next();

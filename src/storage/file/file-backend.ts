@@ -18,7 +18,7 @@ import { watchFolder } from "../local/watch-folder.js";
 import { STORE_FILES, withoutSecrets } from "../location.js";
 import { targetNotEmpty } from "../storage-errors.js";
 import { applyCommit, sweepExpired, trimLog } from "./commits.js";
-import { type Document, withFurtherKeysOf } from "./document.js";
+import { type Document, FORMAT, withFurtherKeysOf } from "./document.js";
 import type { DocumentFile, Update, UpdateOptions } from "./document-file.js";
 import { Draft } from "./draft.js";
 import { storeTooLarge } from "./file-errors.js";
@@ -82,21 +82,23 @@ export class FileBackend implements Backend {
         return outcome;
       });
       if (beforeLast === undefined) return { result };
-      return { result, next: this.trimmed(draft, beforeLast), checkSize: grows ? this.checkSize : undefined };
+      return { result, next: this.finishCommit(draft, beforeLast), checkSize: grows ? this.checkSize : undefined };
     });
   }
 
   async countReads(reads: readonly ReadCount[]) {
+    if (await this.hasOlderFormat()) return;
     await this.writing((draft) => {
       for (const { agent, reads: count, lastActive } of reads) draft.tally(agent, lastActive).reads += count;
       return { result: undefined, next: reads.length > 0 ? draft.finish() : undefined };
     }, COUNTING);
   }
 
-  sweep() {
+  async sweep(options?: { unasked: boolean }) {
+    if (options?.unasked && (await this.hasOlderFormat())) return 0;
     return this.writing((draft) => {
       const swept = sweepExpired(draft, "all");
-      const next = swept.length > 0 ? this.trimmed(draft, draft.base.header.revision) : undefined;
+      const next = swept.length > 0 ? this.finishCommit(draft, draft.base.header.revision) : undefined;
       return { result: swept.filter(isUserKey).length, next };
     });
   }
@@ -120,7 +122,7 @@ export class FileBackend implements Backend {
     const moved_to = target.backend === "postgres" ? { ...target, url: withoutSecrets(target.url) } : target;
     return this.writingOnce(async (document) => {
       await copy(snapshotOf(() => document));
-      return { result: undefined, next: { ...document, header: { ...document.header, moved_to } } };
+      return { result: undefined, next: { ...document, header: { ...document.header, format: FORMAT, moved_to } } };
     });
   }
 
@@ -157,7 +159,12 @@ export class FileBackend implements Backend {
     if (after > limits.fileStoreBytes && after > before) throw storeTooLarge(this.store.file.path);
   };
 
-  private trimmed(draft: Draft, keepAfter: number): Document {
+  private hasOlderFormat(): Promise<boolean> {
+    return this.reading(({ header }) => header.format < FORMAT);
+  }
+
+  private finishCommit(draft: Draft, keepAfter: number): Document {
+    draft.header.format = FORMAT;
     return trimLog(draft.finish(), this.options.history ?? limits.history.file, keepAfter);
   }
 

@@ -71,9 +71,9 @@ export class Access {
     return this.connected().db;
   }
 
-  isScriptStore(): boolean {
-    this.readable();
-    return this.opened?.layout === "script";
+  /** True when the next write would upgrade the store. */
+  hasOlderFormat(): boolean {
+    return this.read((session) => session.read(() => session.hasOlderFormat)) || this.opened?.layout === "script";
   }
 
   close(): void {

@@ -7,6 +7,7 @@ import { type Database, openDatabase, type SqlValue, type Statement } from "../l
 export class Connection {
   private readonly db: Database;
   private readonly statements = new Map<string, Statement>();
+  private quietColumn = "quiet_value";
   private isOpen = true;
 
   constructor(path: string, { readOnly = false, exclusive = false } = {}) {
@@ -24,11 +25,17 @@ export class Connection {
     let statement = this.statements.get(text);
     if (!statement) {
       // The planner peeks at a bare "?" in a LIMIT or a join, and then compiles the statement again on every run.
-      statement = this.db.prepare(text.replaceAll("?", "+?"));
+      statement = this.db.prepare(text.replaceAll("?", "+?").replaceAll("quiet_value", this.quietColumn));
       statement.setReturnArrays(true);
       this.statements.set(text, statement);
     }
     return statement;
+  }
+
+  /** Format 1 has another name for `entries.quiet_value`. */
+  nameQuietColumn(name: string): void {
+    if (name !== this.quietColumn) this.statements.clear();
+    this.quietColumn = name;
   }
 
   /** The first column of the first row. */

@@ -2,7 +2,7 @@ import { MemorySyncError } from "../../errors.js";
 import { newerFormat } from "../storage-errors.js";
 import type { Connection } from "./connection.js";
 
-export const FORMAT = 1;
+export const FORMAT = 2;
 const APPLICATION_ID = 0x6d73796e; // "msyn"
 
 export const SCRIPT_TABLES = ["events", "shared_data", "agents"];
@@ -14,7 +14,7 @@ export type Layout = "current" | "script" | "blank";
 export function layoutOf(db: Connection, file: string): Layout {
   const application = db.value("PRAGMA file.application_id");
   if (application === APPLICATION_ID) {
-    refuseNewerFormat(db, file);
+    readFormat(db, file);
     return "current";
   }
   const tables = db.sql("SELECT name FROM file.sqlite_schema WHERE type = 'table'").all<[string]>().flat();
@@ -24,9 +24,24 @@ export function layoutOf(db: Connection, file: string): Layout {
   throw new MemorySyncError("corrupt", message);
 }
 
-export function refuseNewerFormat(db: Connection, file: string): void {
+/** Refuses a newer format, and has the connection word its statements for an older one. */
+export function readFormat(db: Connection, file: string): number {
   const found = db.value("PRAGMA file.user_version") as number;
   if (found > FORMAT) throw newerFormat(file, found, FORMAT);
+  db.nameQuietColumn(found === 1 ? "value" : "quiet_value");
+  return found;
+}
+
+/**
+ * Call it in the transaction of the first write. A process that knows only format 1 reads single keys without
+ * asking for the format, so a column is renamed to make its prepared statement fail.
+ */
+export function upgradeFormat(db: Connection): void {
+  // A rename checks every view, and those that stop memory_sync.py are broken on purpose.
+  for (const name of SCRIPT_TABLES) db.exec(`DROP VIEW file.${name}`);
+  db.exec(`ALTER TABLE entries RENAME value TO quiet_value; PRAGMA file.user_version = ${FORMAT}`);
+  shutOutScript(db);
+  db.nameQuietColumn("quiet_value");
 }
 
 // `docs/backend-sqlite.md` describes these tables. Values come last, so that other columns are read without them.
@@ -36,7 +51,7 @@ CREATE TABLE file.store (id TEXT NOT NULL, created INTEGER NOT NULL, revision IN
 CREATE TABLE file.log (revision INTEGER PRIMARY KEY, op TEXT NOT NULL, key TEXT NOT NULL, agent TEXT NOT NULL,
   time INTEGER NOT NULL, expires_at INTEGER, type TEXT, previous INTEGER, replaced TEXT, hash TEXT, value TEXT);
 CREATE TABLE file.entries (key TEXT PRIMARY KEY, revision INTEGER NOT NULL, log_row INTEGER NOT NULL, expires_at INTEGER,
-  agent TEXT NOT NULL, type TEXT, value TEXT) WITHOUT ROWID;
+  agent TEXT NOT NULL, type TEXT, quiet_value TEXT) WITHOUT ROWID;
 CREATE INDEX file.entries_by_expiry ON entries (log_row = 0, expires_at) WHERE expires_at IS NOT NULL;
 CREATE TABLE file.chain_ends (key TEXT, revision INTEGER, PRIMARY KEY (key, revision)) WITHOUT ROWID;
 CREATE TABLE file.tallies (agent TEXT PRIMARY KEY, keys INTEGER NOT NULL, writes INTEGER NOT NULL, reads INTEGER NOT NULL,

@@ -8,7 +8,7 @@ import type { Session } from "./session.js";
 import { agentTotals, tailOf } from "./summary.js";
 
 const UNREADABLE = `SELECT e.key FROM entries e LEFT JOIN log l ON l.revision = e.log_row
-  WHERE coalesce(l.value, e.value) IS NULL LIMIT 10`;
+  WHERE coalesce(l.value, e.quiet_value) IS NULL LIMIT 10`;
 
 /** What SQLite itself finds wrong with the file, and with where it stands. */
 export function inspectFile(db: Connection, file: string): string[] {

@@ -10,13 +10,13 @@ export type EntryRow = [...Fields, value: SmallValue | null, key: string];
 
 const FIELDS = "e.revision, e.agent, l.time, e.expires_at, e.type";
 const TABLES = "entries e LEFT JOIN log l ON l.revision = e.log_row";
-const VALUE = "coalesce(l.value, e.value)";
+const VALUE = "coalesce(l.value, e.quiet_value)";
 const GET = `SELECT ${FIELDS}, ${VALUE}, e.log_row FROM ${TABLES} WHERE e.key = ?`;
 
 /** The start of a query for `EntryRow`s. With `cut`, its first parameter is the length of a preview. */
 export function selectEntries(cut = false): string {
   const logged = cut ? ifSmall("l.value", "substr(l.value, 1, ?1)") : ifSmall("l.value");
-  const quiet = cut ? ifSmall("e.value", "substr(e.value, 1, ?1)") : ifSmall("e.value");
+  const quiet = cut ? ifSmall("e.quiet_value", "substr(e.quiet_value, 1, ?1)") : ifSmall("e.quiet_value");
   return `SELECT ${FIELDS}, coalesce(${logged}, ${quiet}), e.key FROM ${TABLES}`;
 }
 

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { damagedStore } from "../local/local-errors.js";
 import { MovedStoreError } from "../storage-errors.js";
 import type { Connection } from "./connection.js";
-import { refuseNewerFormat } from "./format.js";
+import { FORMAT, readFormat, upgradeFormat } from "./format.js";
 import { Totals } from "./totals.js";
 
 /** The `store` row. `changes`, `bytes` and `lastChange` describe the log up to the revision `folded`. */
@@ -32,6 +32,7 @@ const REMEMBERED_SLOTS = 10_000;
 /** A connection to a store in the current format, with what stays true until another connection commits. */
 export class Session {
   state!: State;
+  hasOlderFormat = false;
   /** The totals of the log after `state.folded`, if they are known. */
   tail: Totals | undefined;
   private slots = new Map<string, Slot | null>();
@@ -59,7 +60,7 @@ export class Session {
   refresh(): this {
     const version = this.db.dataVersion();
     if (version === this.version) return this;
-    refuseNewerFormat(this.db, this.file);
+    this.hasOlderFormat = readFormat(this.db, this.file) < FORMAT;
     const row = this.db.sql(STATE).get<StoreRow>();
     if (!row) throw damagedStore(this.file, "its table `store` is empty");
     const [id, created, revision, floor, folded, changes, bytes, lastChange, movedTo] = row;
@@ -74,6 +75,12 @@ export class Session {
   /** Makes the next transaction read everything afresh. */
   forget(): void {
     this.version = undefined;
+  }
+
+  /** Part of every transaction that changes what the store holds. */
+  upgrade(): void {
+    if (this.hasOlderFormat) upgradeFormat(this.db);
+    this.hasOlderFormat = false;
   }
 
   saveState(): void {

@@ -91,7 +91,7 @@ export class SqliteBackend implements Contract.Backend {
       }
     };
     return this.patiently(() => {
-      if (!this.access.isScriptStore()) this.access.write(save);
+      if (!this.access.hasOlderFormat()) this.access.write(save);
     }, COUNT_READS_WAIT_MS);
   }
 
@@ -119,7 +119,7 @@ export class SqliteBackend implements Contract.Backend {
   }
 
   async sweep(options?: { unasked: boolean }): Promise<number> {
-    if (options?.unasked && (await this.patiently(() => this.access.isScriptStore()))) return 0;
+    if (options?.unasked && (await this.patiently(() => this.access.hasOlderFormat()))) return 0;
     for (let swept = 0; ; ) {
       const { userKeys, more } = await this.change(sweepSome);
       swept += userKeys;
@@ -258,6 +258,7 @@ export class SqliteBackend implements Contract.Backend {
   private async holdingLock(work: (session: Session) => Promise<void>): Promise<void> {
     const { session, end } = await this.beginApart("write");
     try {
+      await this.patiently(() => session.upgrade());
       await work(session);
       await this.patiently(() => session.db.exec("COMMIT"));
       emptyWal(session, 25);

@@ -11,7 +11,7 @@ const LOG_REMOVAL = `INSERT OR FAIL INTO log (revision, op, key, agent, time, pr
 const PUT = `INSERT OR FAIL INTO entries VALUES (?1, ?2, ?2, ?3, ?4, ?5, NULL)
   ON CONFLICT DO UPDATE SET revision = ?2, log_row = ?2, expires_at = ?3, agent = ?4, type = ?5`;
 const PUT_QUIET = `INSERT OR FAIL INTO entries VALUES (?1, ?2, 0, ?3, '', NULL, ?4)
-  ON CONFLICT DO UPDATE SET revision = ?2, expires_at = ?3, value = ?4`;
+  ON CONFLICT DO UPDATE SET revision = ?2, expires_at = ?3, quiet_value = ?4`;
 const DELETE = "DELETE FROM entries WHERE key = ?";
 export const END_CHAIN = "INSERT OR FAIL INTO chain_ends VALUES (?, ?)";
 export const ADD_COUNTER =
@@ -70,6 +70,7 @@ export class Writer {
 
   /** Writes what the commits have in common. */
   finish(): void {
+    if (this.writes > 0) this.session.upgrade();
     if (this.headIsQuiet) this.session.saveState();
     if (!this.counters) return;
     for (const [name, amount] of this.counters) if (amount !== 0) this.session.db.sql(ADD_COUNTER).get(name, amount);

@@ -171,9 +171,9 @@ test.each([
 
 test("a newer format is refused untouched, whatever else it changed", async () => {
   const { store, open, text, editText } = await fileStore();
-  editText(() => '{"shared": [], "memory_sync": {"format": 2}}');
+  editText(() => '{"shared": [], "memory_sync": {"format": 3}}');
   for (const call of [open, () => commit(store, [put("k")])]) {
-    expect((await failureOf(call)).message).toMatch(/format 2.*Upgrade/);
+    expect((await failureOf(call)).message).toMatch(/format 3.*Upgrade/);
   }
-  expect(text()).toBe('{"shared": [], "memory_sync": {"format": 2}}');
+  expect(text()).toBe('{"shared": [], "memory_sync": {"format": 3}}');
 });

@@ -29,7 +29,7 @@ test.each([
   ["cut to one byte", (file) => truncateSync(file, 1), "corrupt", /is damaged/],
   ["overwritten with text", (file) => writeFileSync(file, "not a database\n".repeat(99)), "corrupt", /is damaged/],
   ["of another program", otherDatabase, "corrupt", /not a memory-sync store/],
-  ["in a newer format", edit("PRAGMA file.user_version = 2"), "unavailable", /format 2.*Upgrade memory-sync/],
+  ["in a newer format", edit("PRAGMA file.user_version = 3"), "unavailable", /format 3.*Upgrade memory-sync/],
 ])("a file %s is refused, by name, and left as it is", async (_name, spoil, code, wording) => {
   const folder = await closedStore();
   spoil(fileIn(folder));
@@ -45,10 +45,10 @@ test.each([
 test("a newer store's WAL is not merged into it", async () => {
   const folder = await closedStore();
   const newer = await startChild(folder);
-  await newer.ask("sql", "PRAGMA user_version = 2");
+  await newer.ask("sql", "PRAGMA user_version = 3");
   await newer.kill();
   const before = digestOf(fileIn(folder));
-  expect((await failureOf(() => openAt(folder))).message).toMatch(/format 2/);
+  expect((await failureOf(() => openAt(folder))).message).toMatch(/format 3/);
   expect(digestOf(fileIn(folder))).toBe(before);
 });
 
@@ -56,8 +56,8 @@ test("a running process stops writing once a newer version has changed the forma
   const folder = await closedStore();
   const store = await openAt(folder);
   await commit(store, [put("a")]);
-  edit("PRAGMA file.user_version = 2")(fileIn(folder));
-  expect((await failureOf(() => commit(store, [put("b")]))).message).toMatch(/format 2/);
+  edit("PRAGMA file.user_version = 3")(fileIn(folder));
+  expect((await failureOf(() => commit(store, [put("b")]))).message).toMatch(/format 3/);
 });
 
 test("a damaged page is reported by the read that meets it, and by inspection", async () => {
