@@ -32,6 +32,8 @@ export const limits = {
   historyBytes: { file: 8 * MiB, sqlite: 1024 * MiB, postgres: 1024 * MiB },
   /** Characters from the end of a command's output that `memory-sync work` puts in a report. */
   workerOutput: { stdout: 65_536, stderr: 4096 },
+  /** One wait of a tool call. Some hosts give up on a call after 60 seconds. */
+  toolWaitSeconds: 50,
   /** How long a writer waits for another process's lock. */
   lockWaitMs: 60_000,
   /** How long a commit's id is remembered, which bounds how late a safe retry may come. */

@@ -1,7 +1,9 @@
+import { relative } from "node:path";
 import { type FindOptions, findStore, isServerUrl, type Surroundings } from "../../config/find-store.js";
 import { MemorySyncError } from "../../errors.js";
 import { Engine } from "../../memory/calls/engine.js";
 import { type Connection, localConnection, type Trust } from "../../operations/connection.js";
+import { refuseUnexpanded } from "../../text/unexpanded-variable.js";
 
 export interface OpenOptions extends FindOptions {
   /** For a server that requires one. */
@@ -18,14 +20,18 @@ const printNotice = (message: string) => void process.stderr.write(`memory-sync:
 export async function connect(options: OpenOptions, surroundings: Surroundings, trust?: Trust): Promise<Connection> {
   const { token, onNotice = printNotice, clockOffset, ...where } = options;
   const found = await findStore(where, surroundings);
-  const { url, backend } = found.settings;
+  const { path, url, backend } = found.settings;
+  refuseUnexpanded(path && relative(surroundings.cwd, path), "The store's path");
+  refuseUnexpanded(url, "The store's URL");
   if (isServerUrl(url)) {
     if (backend) throw new MemorySyncError("usage", "A server has its own backend. Leave out the backend.");
     const unused = (["durability", "history", "reviewBy"] as const).filter((name) => name in found.settings);
     if (unused.length > 0)
       onNotice(`A server goes by its own config, so this has no effect here: ${unused.join(", ")}.`);
     const { RemoteConnection } = await import("../client/remote-connection.js");
-    return new RemoteConnection({ url, token: token ?? (surroundings.env.MEMORY_SYNC_TOKEN || undefined), trust });
+    const secret = token ?? (surroundings.env.MEMORY_SYNC_TOKEN || undefined);
+    refuseUnexpanded(secret, "The token");
+    return new RemoteConnection({ url, token: secret, trust });
   }
   return localConnection(new Engine(found, { notify: onNotice, clockOffset }), trust);
 }

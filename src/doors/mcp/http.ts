@@ -33,8 +33,7 @@ async function bodyOf({ body }: Request): Promise<Buffer | undefined> {
   return Buffer.concat(parts);
 }
 
-function callsIn(session: Session, { connection, agent, signal: callerGone }: McpCaller): CallTool {
-  const conversation = new Conversation(connection, agent, session.attempts);
+function callsIn(session: Session, conversation: Conversation, callerGone: AbortSignal | undefined): CallTool {
   return async (name, input, { id, signal: requestGone }) => {
     const call = new AbortController();
     const stop = () => call.abort();
@@ -86,7 +85,12 @@ export class McpEndpoint {
     const { method, params } = isObject(parsedBody) ? parsedBody : ({} as Record<string, unknown>);
     if (method === "notifications/cancelled" && isObject(params)) session.running.get(params.requestId)?.abort();
 
-    const handler = createMcpHandler(() => toolServer(agent, callsIn(session, caller)));
+    const conversation = new Conversation(caller.connection, agent, session.attempts);
+    // A stream has keep-alives. Hosts and proxies give up on a request that stays silent.
+    const waits = isObject(params) && isObject(params.arguments) && params.arguments.wait;
+    const handler = createMcpHandler(() => toolServer(conversation, callsIn(session, conversation, caller.signal)), {
+      responseMode: waits ? "sse" : "auto",
+    });
     const response = await handler.fetch(request, { parsedBody });
     if (method === "initialize" && response.ok) response.headers.set(SESSION_HEADER, this.sessions.open(agent));
     return response;

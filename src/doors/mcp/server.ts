@@ -1,8 +1,8 @@
-import { type RequestId, Server, type Tool } from "@modelcontextprotocol/server";
+import { ProtocolError, ProtocolErrorCode, type RequestId, Server, type Tool } from "@modelcontextprotocol/server";
 import { toolName } from "../../briefing/tool-calls.js";
 import { VERSION } from "../../version.js";
-import type { ToolReply } from "../tools/conversation.js";
-import { toolDefinitions } from "../tools/definitions.js";
+import type { Conversation, ToolReply } from "../tools/conversation.js";
+import { noSuchTool, type ToolDefinition } from "../tools/definitions.js";
 
 export type CallTool = (
   name: string,
@@ -10,13 +10,16 @@ export type CallTool = (
   request: { id: RequestId; signal: AbortSignal },
 ) => Promise<ToolReply>;
 
-// Left out, the hints default to a destructive tool that reaches the open world.
-const tools = toolDefinitions.map(({ readOnly, destructive, ...tool }) => ({
-  ...tool,
-  annotations: readOnly
-    ? { readOnlyHint: true }
-    : { readOnlyHint: false, destructiveHint: destructive, openWorldHint: false },
-})) as Tool[];
+const listed = ({ name, description, inputSchema, readOnly, destructive }: ToolDefinition) =>
+  ({
+    name,
+    description,
+    inputSchema,
+    // Left out, the hints default to a destructive tool that reaches the open world.
+    annotations: readOnly ? { readOnlyHint: true } : { destructiveHint: destructive, openWorldHint: false },
+    // Otherwise Claude Code hides the schema behind a search.
+    _meta: { "anthropic/alwaysLoad": true },
+  }) as Tool;
 
 const instructionsFor = (agent: string) =>
   `Shared memory, tasks and mail for a fleet of agents, in which you are ${JSON.stringify(agent)}. ` +
@@ -28,12 +31,15 @@ const resultOf = ({ text, error }: ToolReply) => ({
 });
 
 /** The SDK's low-level server: its high-level one would refuse arguments before they could be put right. */
-export function toolServer(agent: string, call: CallTool): Server {
+export function toolServer({ agent, tools }: Conversation, call: CallTool): Server {
   const options = { capabilities: { tools: {} }, instructions: instructionsFor(agent) };
   const server = new Server({ name: "memory-sync", version: VERSION }, options);
-  server.setRequestHandler("tools/list", () => ({ tools }));
-  server.setRequestHandler("tools/call", async ({ params }, { mcpReq: { id, signal } }) =>
-    resultOf(await call(params.name, params.arguments, { id, signal })),
-  );
+  server.setRequestHandler("tools/list", () => ({ tools: tools.map(listed) }));
+  server.setRequestHandler("tools/call", async ({ params }, { mcpReq: { id, signal } }) => {
+    if (!tools.some(({ name }) => name === params.name)) {
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, noSuchTool(params.name, tools));
+    }
+    return resultOf(await call(params.name, params.arguments, { id, signal }));
+  });
   return server;
 }

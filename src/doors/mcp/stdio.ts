@@ -21,7 +21,7 @@ export async function serveOverStdio(conversation: Conversation, { input, output
       signal: waits ? AbortSignal.any([request.signal, ending.signal]) : request.signal,
     });
   };
-  const server = serveStdio(() => toolServer(conversation.agent, call), { transport });
+  const server = serveStdio(() => toolServer(conversation, call), { transport });
   await Promise.race([transport.ended, new Promise((resolve) => signal.addEventListener("abort", resolve))]);
   ending.abort(new Error("The server is stopping."));
   await transport.answered();

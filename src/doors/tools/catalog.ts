@@ -1,4 +1,12 @@
 // Which operations a model is offered, and which of their fields. What each field takes comes from the table.
+import { limits } from "../../limits.js";
+import type { FieldSchema } from "../../operations/operation.js";
+import type { InputOf, OperationName } from "../../operations/table.js";
+
+/** The fields that an input names. A record also takes any other, which would let every typo through. */
+type NamedFields<Input> = Input extends unknown
+  ? keyof { [Field in keyof Input as string extends Field ? never : Field]: 0 } & string
+  : never;
 
 export interface ToolEntry {
   /** Names the tool. It is the operation's name, unless the tool chooses by `action`. */
@@ -6,77 +14,94 @@ export interface ToolEntry {
   /** In place of the operation's summary. */
   description?: string;
   /** The operations behind it, each with the fields that the tool list shows. The others work too. */
-  fields: Record<string, string>;
-  /** Picks the operation, when there are several. */
-  choose?: (input: Record<string, unknown>) => string;
+  fields: { [Name in OperationName]?: readonly NamedFields<InputOf<Name>>[] };
+  /** Fields that the tool takes and no operation does. */
+  own?: Record<string, FieldSchema>;
+  /** Its `action` picks the operation. */
+  byAction?: true;
+  /** Picks the operation by the fields that were given. */
+  choose?: (input: Record<string, unknown>) => OperationName;
   /** Its long replies come in parts, by `offset`. */
   paged?: true;
   /** It can replace or end something that another agent made. */
   destructive?: true;
 }
 
-export const manageActions = ["release", "cancel", "retry"];
+export const actionOf = (operation: string): string => operation.slice(operation.indexOf(".") + 1);
 
 export const catalog: ToolEntry[] = [
   {
     id: "brief",
     description: "Start here: the tasks that you hold or can claim, their inputs, your mail, and what to call next.",
-    fields: { brief: "task_id max_tokens" },
+    fields: { brief: ["task_id", "max_tokens"] },
   },
   {
     id: "read",
     description: "Read a shared key. Without key, list keys.",
-    fields: { read: "key", keys: "prefix limit cursor" },
+    fields: { read: ["key"], keys: ["prefix", "limit", "cursor"] },
     choose: ({ key }) => (key === undefined ? "keys" : "read"),
     paged: true,
   },
   {
     id: "write",
     description: "Store a value under a shared key.",
-    fields: { write: "key value value_json schema ttl if_revision" },
+    fields: { write: ["key", "value", "value_json", "schema", "ttl", "if_revision"] },
     destructive: true,
   },
-  { id: "search", fields: { search: "query type by tag limit" } },
+  { id: "search", fields: { search: ["query", "type", "by", "tag", "limit"] } },
   {
     id: "task.assign",
     description: "Assign a task: give assigned_to, title and description. Or several, all or none, in tasks.",
     fields: {
-      "task.assign":
-        "assigned_to title description task_id priority context_keys dependencies review_by deadline tasks",
+      "task.assign": [
+        "assigned_to",
+        "title",
+        "description",
+        "task_id",
+        "priority",
+        "context_keys",
+        "dependencies",
+        "review_by",
+        "deadline",
+        "tasks",
+      ],
     },
   },
-  { id: "task.claim", fields: { "task.claim": "task_id lease wait" } },
+  { id: "task.claim", fields: { "task.claim": ["task_id", "lease", "wait"] } },
   {
     id: "task.update",
     description: "Report on your task, which renews its lease. Finish with status completed and the result in message.",
-    fields: { "task.update": "task_id status message progress_pct blockers artifacts attempt" },
+    fields: { "task.update": ["task_id", "status", "message", "progress_pct", "blockers", "artifacts", "attempt"] },
   },
-  { id: "task.output", fields: { "task.output": "task_id language files test_results attempt" } },
-  { id: "task.audit", fields: { "task.audit": "task_id verdict findings overall_score attempt" } },
+  { id: "task.output", fields: { "task.output": ["task_id", "language", "files", "test_results", "attempt"] } },
+  { id: "task.audit", fields: { "task.audit": ["task_id", "verdict", "findings", "overall_score", "attempt"] } },
   {
     id: "task.show",
     description: "Show a task: where it stands, why, and who did what. Without task_id, list tasks.",
-    fields: { "task.show": "task_id", "task.list": "state assigned_to limit cursor" },
+    fields: { "task.show": ["task_id"], "task.list": ["state", "assigned_to", "limit", "cursor"] },
     choose: ({ task_id }) => (task_id === undefined ? "task.list" : "task.show"),
     paged: true,
   },
   {
     id: "task.manage",
     description: "Release a task that you hold. As its assigner, also cancel it, or retry a failed or cancelled one.",
-    fields: { "task.release": "task_id reason attempt", "task.cancel": "task_id", "task.retry": "task_id" },
-    choose: ({ action }) => `task.${action}`,
+    fields: { "task.release": ["task_id", "reason", "attempt"], "task.cancel": ["task_id"], "task.retry": ["task_id"] },
+    byAction: true,
     destructive: true,
   },
-  { id: "mail.send", fields: { "mail.send": "recipient subject body priority reply_to task_id" } },
+  { id: "mail.send", fields: { "mail.send": ["recipient", "subject", "body", "priority", "reply_to", "task_id"] } },
   {
     id: "mail.inbox",
     description: "List your mail, which stays until acknowledged. With message_id, show its whole thread.",
-    fields: { "mail.inbox": "limit wait", "mail.thread": "message_id" },
+    fields: { "mail.inbox": ["limit", "wait"], "mail.thread": ["message_id"] },
     choose: ({ message_id }) => (message_id === undefined ? "mail.inbox" : "mail.thread"),
     paged: true,
   },
-  { id: "mail.ack", fields: { "mail.ack": "message_ids" } },
-  { id: "finding.share", fields: { "finding.share": "topic summary confidence sources tags task_id" } },
+  { id: "mail.ack", fields: { "mail.ack": ["message_ids"] } },
+  {
+    id: "finding.share",
+    fields: { "finding.share": ["topic", "summary", "confidence", "sources", "tags", "task_id"] },
+  },
 ];
 
 /** Lists are shorter for a model than for a program. */
@@ -99,5 +124,6 @@ export const fieldWording: Record<string, string> = {
   test_results: "",
   files: "",
   deadline: "ISO 8601",
+  wait: `Seconds to wait, at most ${limits.toolWaitSeconds}`,
   value_json: "In place of value: exact JSON text, as for integers past 2^53",
 };

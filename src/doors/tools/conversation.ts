@@ -3,22 +3,18 @@ import { toolCall, toolName } from "../../briefing/tool-calls.js";
 import { asMemorySyncError, type ErrorCode, invalid, MemorySyncError } from "../../errors.js";
 import type { TaskView } from "../../fleet/tasks/task-view.js";
 import { stringifyJson } from "../../json/stringify.js";
+import { limits } from "../../limits.js";
 import type { Connection } from "../../operations/connection.js";
 import type { Operation } from "../../operations/operation.js";
 import { type OperationName, operations } from "../../operations/table.js";
-import { nearest } from "../../schemas/nearest.js";
-import {
-  type Arguments,
-  decodeArgument,
-  decodeStoredValue,
-  readArguments,
-  refuseRoundedIntegers,
-} from "./arguments.js";
-import { catalog, LISTED_ROWS, manageActions, type ToolEntry } from "./catalog.js";
+import { actionOf, LISTED_ROWS } from "./catalog.js";
 import { partOf } from "./cutting.js";
-import { type ToolSchema, toolDefinitions } from "./definitions.js";
+import { noSuchTool, pinnedTools, type ToolDefinition, toolDefinitions } from "./definitions.js";
 import { errorText } from "./error-text.js";
+import { decodeStoredValue, refuseRoundedIntegers } from "./exact-values.js";
 import { HeldAttempts } from "./held-attempts.js";
+import { type Arguments, normalise } from "./normalise.js";
+import { applyPin, fencedOperations, type Pin } from "./pin.js";
 import { shapeReply } from "./replies.js";
 
 export interface ToolReply {
@@ -28,26 +24,22 @@ export interface ToolReply {
   error?: ErrorCode;
 }
 
-const tools = new Map<string, { entry: ToolEntry; schema: ToolSchema }>(
-  toolDefinitions.map(({ name, inputSchema }) => [
-    name,
-    { entry: catalog.find(({ id }) => toolName(id) === name) as ToolEntry, schema: inputSchema },
-  ]),
-);
-
-const fencedOperations = new Set(["task.update", "task.output", "task.audit", "task.release"]);
-
 const wrongField = (path: string, rule: string) =>
   invalid("The input is not valid", [{ path, message: `${path} must be ${rule}.` }]);
 
 /** One agent's run of tool calls. It remembers the attempts that it claimed, so make one for each model context. */
 export class Conversation {
+  readonly tools: readonly ToolDefinition[];
+
   constructor(
     private readonly connection: Connection,
     readonly agent: string,
     /** For a door that makes a new object for each request of one conversation. */
     private readonly attempts = new HeldAttempts(),
-  ) {}
+    private readonly pin?: Pin,
+  ) {
+    this.tools = pin ? pinnedTools(pin) : toolDefinitions;
+  }
 
   /** For a task that was claimed on this conversation's behalf. */
   remember(taskId: string, attempt: number): void {
@@ -57,35 +49,34 @@ export class Conversation {
   /** Never throws: a failure is a reply, so that the model can put it right. `signal` ends a wait. */
   async call(tool: string, sent: unknown, { signal }: { signal?: AbortSignal | undefined } = {}): Promise<ToolReply> {
     let reply: ToolReply;
+    const notes: string[] = [];
     try {
-      reply = { text: await this.answer(tool, sent, signal) };
+      reply = { text: await this.answer(tool, sent, notes, signal) };
     } catch (thrown) {
       const error = asMemorySyncError(thrown);
-      reply = { text: errorText(error, tool), error: error.code };
+      reply = { text: [errorText(error, tool), ...notes].join("\n"), error: error.code };
     }
     // A briefing says it already, within its budget.
     if (reply.error ? reply.error !== "unavailable" : tool !== toolName("brief")) reply.text += await this.waiting();
     return reply;
   }
 
-  private async answer(tool: string, sent: unknown, signal: AbortSignal | undefined): Promise<string> {
-    const { entry, schema } = tools.get(tool) ?? unknownTool(tool);
-    const given = readArguments(sent, schema);
+  /** Adds to `notes` what the model must be told about how its arguments were taken. */
+  private async answer(called: string, sent: unknown, notes: string[], signal?: AbortSignal): Promise<string> {
+    const tool = this.tools.find(({ name }) => name === called);
+    if (!tool) throw new MemorySyncError("usage", noSuchTool(called, this.tools));
+    const { entry } = tool;
+    const given = normalise(sent, tool.accepts);
     refuseRoundedIntegers(given);
-    const name = (entry.choose?.(given) ?? entry.id) as OperationName;
-    if (!Object.hasOwn(entry.fields, name)) throw wrongField("action", `one of ${manageActions.join(", ")}`);
-    if (entry.id === "task.manage") delete given.action;
     const offset = entry.paged ? takeOffset(given) : 0;
-    const { input: inputSchema } = operations[name] as Operation;
-    const input = decodeArgument(given, inputSchema, "") as Arguments;
-    const note = name === "write" ? decodeStoredValue(input) : undefined;
-    if (inputSchema.properties.limit && entry.id !== "search") input.limit ??= LISTED_ROWS;
-    if (entry.id === "brief") input.wording = "tools";
+    const name = operationOf(tool, given);
+    const input = inputFor(name, tool, given, notes);
+    if (this.pin) applyPin(name, input, this.pin);
 
     const output = await this.run(name, input, signal);
-    if (entry.id === "brief") return output.text as string;
+    if (name === "brief") return output.text as string;
     const shaped = shapeReply(name, output);
-    const text = stringifyJson(note ? { ...shaped, note } : shaped);
+    const text = stringifyJson(notes.length > 0 ? { ...shaped, note: notes.join(" ") } : shaped);
     if (!entry.paged) return text;
     // The revision keeps the parts of one value together, whatever is written in between.
     const again = name === "read" ? { ...given, revision: output.revision } : given;
@@ -117,26 +108,48 @@ export class Conversation {
   private async waiting(): Promise<string> {
     // The call itself is done, and must not be reported as failed.
     const pending = await this.connection.call("pending", {}, { agent: this.agent }).catch(() => undefined);
-    if (!pending || pending.mail + pending.claimable === 0) return "";
-    const count = (found: number, what: string, operation: string) =>
-      found === 0 ? [] : `${found}${found < MOST_PENDING ? "" : "+"} ${what} (${toolName(operation)})`;
+    const count = (found: number, what: string, tool: string) =>
+      found > 0 && this.tools.some(({ name }) => name === tool)
+        ? [`${found}${found < MOST_PENDING ? "" : "+"} ${what} (${tool})`]
+        : [];
     const parts = [
-      count(pending.mail, "unread mail", "mail.inbox"),
-      count(pending.claimable, "to claim", "task.claim"),
+      ...count(pending?.mail ?? 0, "unread mail", toolName("mail.inbox")),
+      ...count(pending?.claimable ?? 0, "to claim", toolName("task.claim")),
     ];
-    return `\nWaiting for you: ${parts.flat().join(", ")}.`;
+    return parts.length > 0 ? `\nWaiting for you: ${parts.join(", ")}.` : "";
   }
 }
 
+function operationOf({ entry, offers }: ToolDefinition, given: Arguments): OperationName {
+  const chosen = entry.byAction
+    ? offers.find((name) => actionOf(name) === given.action)
+    : (entry.choose?.(given) ?? offers[0]);
+  if (chosen && offers.includes(chosen)) return chosen;
+  throw wrongField("action", `one of ${offers.map(actionOf).join(", ")}`);
+}
+
+function inputFor(name: OperationName, tool: ToolDefinition, given: Arguments, notes: string[]): Arguments {
+  const { properties }: Operation["input"] = operations[name].input;
+  const input = { ...given };
+  // A tool shows the fields of all its operations, and models fill in the others' too.
+  for (const field of Object.keys(tool.inputSchema.properties)) {
+    if (Object.hasOwn(properties, field) || input[field] === undefined) continue;
+    delete input[field];
+    if (!tool.readOnly && field !== "action") notes.push(`${field} was ignored: ${actionOf(name)} does not take it.`);
+  }
+  if (typeof input.wait === "number" && input.wait > limits.toolWaitSeconds) {
+    input.wait = limits.toolWaitSeconds;
+    notes.push(`One call waits at most ${limits.toolWaitSeconds} seconds. To wait longer, call again.`);
+  }
+  if (name === "write") decodeStoredValue(input, notes);
+  if (name === "brief") input.wording = "tools";
+  if (properties.limit && name !== "search") input.limit ??= LISTED_ROWS;
+  return input;
+}
+
 function takeOffset(given: Arguments): number {
-  const offset = decodeArgument(given.offset ?? 0, { type: "integer" }, "offset") as number;
+  const offset = (given.offset ?? 0) as number;
   delete given.offset;
   if (!Number.isSafeInteger(offset) || offset < 0) throw wrongField("offset", "a whole number, 0 or more");
   return offset;
-}
-
-function unknownTool(tool: string): never {
-  const guess = nearest(tool, tools.keys()) ?? nearest(toolName(tool), tools.keys());
-  const hint = guess ? `Did you mean ${guess}?` : `The tools are ${[...tools.keys()].join(", ")}.`;
-  throw new MemorySyncError("usage", `There is no tool ${JSON.stringify(tool.slice(0, 100))}. ${hint}`);
 }

@@ -1,7 +1,6 @@
 import { toolName } from "../../briefing/tool-calls.js";
 import type { MemorySyncError } from "../../errors.js";
 import { safeSlice } from "../../text/safe-slice.js";
-import { manageActions } from "./catalog.js";
 import { REPLY_CHARACTERS } from "./cutting.js";
 
 // The first branch passes over quoted text, which is the caller's own.
@@ -10,7 +9,7 @@ const operationMention =
 
 function asTool(mention: string): string {
   const [group, verb] = mention.split(/[ .]/) as [string, string];
-  if (manageActions.includes(verb)) return `${toolName("task.manage")} (action ${verb})`;
+  if (["release", "cancel", "retry"].includes(verb)) return `${toolName("task.manage")} (action ${verb})`;
   return toolName(`${group}.${verb === "list" ? "show" : verb}`);
 }
 

@@ -42,6 +42,22 @@ test("each session remembers its own attempts", async () => {
   expect((await second("task_update", { task_id: "t", status: "completed" })).json.state).toBe("completed");
 });
 
+test("a wait is answered as a stream, whose start does not wait", async () => {
+  const { pinned, coordinator } = await openEndpoint();
+  const endpoint = new McpEndpoint();
+  const types = [];
+  async function fetch(_, init) {
+    const response = await endpoint.fetch(new Request(ADDRESS, init), { connection: pinned, agent: "builder" });
+    if (!init.body?.includes('"wait"')) return response;
+    types.push(response.headers.get("content-type"));
+    await coordinator("mail_send", { recipient: "builder", subject: "s", body: "b" });
+    return response;
+  }
+  const builder = await connectClient(overHttp(ADDRESS, {}, { fetch }), { pin: "2026-07-28" });
+  expect((await builder("mail_inbox", { wait: 130 })).json.messages).toHaveLength(1);
+  expect(types).toEqual(["text/event-stream"]);
+});
+
 test("a session serves only its agent, with each request's own access, until it is ended", async () => {
   const { join, send, owner } = await openEndpoint();
   const caller = { agent: "builder" };

@@ -1,6 +1,8 @@
+import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { MESSAGE_BYTES } from "../../../src/doors/mcp/messages.js";
 import { runCommand, runInProcess, startCommand } from "../../support/command.js";
+import { scratchFolder } from "../../support/scratch.js";
 import { connectClient, newStore, overStdio } from "./clients.js";
 
 const serve = (store = newStore()) => ["mcp", "--agent", "builder", ...store];
@@ -13,7 +15,7 @@ test("the tool list is small, in a form that every provider takes, and marks wha
   const list = await client.listTools();
   const { tools } = list;
   expect(tools.length).toBeLessThanOrEqual(15);
-  expect(JSON.stringify(list).length).toBeLessThanOrEqual(10_000);
+  expect(JSON.stringify(list).length).toBeLessThanOrEqual(11_000);
   const check = ({ type, description, enum: choices, items, properties = {}, required = [], ...rest }) => {
     expect(rest).toEqual({});
     expect(Array.isArray(type)).toBe(false);
@@ -45,6 +47,29 @@ test("a cancelled wait claims nothing", async () => {
 test("without an agent it refuses to start, and keeps stdout clean", async () => {
   expect(await runCommand(["mcp"])).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("--agent") });
 });
+
+test("an unknown tool is an error of the protocol, with the nearest name", async () => {
+  const builder = await connectClient(overStdio(serve().slice(1)));
+  await expect(builder("task_clam")).rejects.toMatchObject({
+    code: -32602,
+    message: expect.stringContaining("fleet_task_claim"),
+  });
+});
+
+// biome-ignore-start lint/suspicious/noTemplateCurlyInString: the hosts' own syntax
+test.each([
+  [["--path", "${workspaceFolder}/shared_memory"], "${workspaceFolder}"],
+  [["--path", "$HOME/fleet"], "$HOME"],
+  [["--path", "%USERPROFILE%/fleet"], "%USERPROFILE%"],
+  [["--url", "postgres://fleet:${PASSWORD}@127.0.0.1:1/fleet"], "${PASSWORD}"],
+  [["--url", "http://127.0.0.1:1", "--token", "${env:TOKEN}"], "${env:TOKEN}"],
+])("a variable that the host did not expand is refused by name: %j", async (flags, variable) => {
+  const cwd = scratchFolder();
+  const { code, stderr } = await runCommand(serve(flags), { cwd, stdin: request(1, "write", '{"key":"k","value":1}') });
+  expect([code, readdirSync(cwd)]).toEqual([2, []]);
+  expect(stderr).toContain(`holds ${variable}, a variable`);
+});
+// biome-ignore-end lint/suspicious/noTemplateCurlyInString: the hosts' own syntax
 
 describe("on the wire", () => {
   test("when the input ends, writes are finished and answered, waits stop, and big integers were kept", async () => {

@@ -1,19 +1,33 @@
 import { MemorySyncError } from "../../../errors.js";
 import { checkAgentName } from "../../../memory/keys/names.js";
-import { noInput } from "../../../operations/operation.js";
+import { flag, integer, name } from "../../../operations/operation.js";
+import { refuseUnexpanded } from "../../../text/unexpanded-variable.js";
 import { connect } from "../../library/connect.js";
 import { defineCommand } from "../command.js";
 
 export const command = defineCommand({
   summary: "Offer the fleet's tools to an MCP host on stdin and stdout, as one agent.",
-  input: noInput,
+  input: {
+    type: "object",
+    properties: {
+      task: name("Pin the tools to this task, for one run that holds it"),
+      attempt: integer("With --task: the number that the claim returned", 1),
+      review: flag("With --task: the run is a review"),
+    },
+  },
   examples: ["mcp --agent builder --path /srv/fleet/shared_memory"],
-  async run(invocation) {
+  async run(invocation, { task, attempt, review = false }) {
     const { agent, openOptions, terminal } = invocation;
     if (agent === undefined) {
       throw new MemorySyncError("usage", "Say which agent this server is: --agent NAME or MEMORY_SYNC_AGENT.");
     }
     checkAgentName(agent);
+    refuseUnexpanded(agent, "The agent's name");
+    const pin =
+      task && Number.isInteger(attempt) && attempt && attempt > 0 ? { task_id: task, attempt, review } : undefined;
+    if (!pin && (task !== undefined || attempt !== undefined || review)) {
+      throw new MemorySyncError("usage", "To pin the tools, give both --task ID and --attempt N, from 1.");
+    }
     const [{ serveOverStdio }, { Conversation }] = await Promise.all([
       import("../../mcp/stdio.js"),
       import("../../tools/conversation.js"),
@@ -21,7 +35,7 @@ export const command = defineCommand({
     const connection = await connect(openOptions, terminal, { access: "agent", proven: true });
     try {
       const pipes = { input: process.stdin, output: process.stdout, signal: invocation.signal };
-      await serveOverStdio(new Conversation(connection, agent), pipes);
+      await serveOverStdio(new Conversation(connection, agent, undefined, pin), pipes);
     } finally {
       await connection.close();
     }
