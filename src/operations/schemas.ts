@@ -40,7 +40,8 @@ export const schemaOperations = {
     async run(call, { name, version }) {
       const { type } = await call.engine.registry.load(name);
       if (!type) throw await unknownSchema(call, name);
-      return (await import("../memory/record-types/type-view.js")).viewOf(type, version);
+      const agents = [...(await call.engine.roster.agents()).keys()];
+      return (await import("../memory/record-types/type-view.js")).viewOf(type, version, agents);
     },
   }),
 

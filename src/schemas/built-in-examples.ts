@@ -44,3 +44,15 @@ export const builtInExamples: Records = {
     overall_score: 88,
   },
 };
+
+const cast = ["builder", "coordinator", "auditor"];
+
+/** With each agent that the fleet lacks replaced by one that it has, so that the example can be written as it is. */
+export function exampleAmong(name: keyof Records, agents: string[]): Record<string, unknown> {
+  const spare = agents.filter((agent) => !cast.includes(agent));
+  const standIns = new Map<unknown, string | undefined>(
+    cast.filter((part) => !agents.includes(part)).map((part, at) => [part, spare[at] ?? agents.at(-1)]),
+  );
+  const fields = Object.entries(builtInExamples[name]);
+  return Object.fromEntries(fields.map(([field, value]) => [field, standIns.get(value) ?? value]));
+}

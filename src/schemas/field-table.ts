@@ -22,10 +22,10 @@ export function fieldTable(schema: JsonSchema): FieldRow[] {
   const visit = (node: Node, path: FieldPath, above: Node[]) => {
     const nodes = reach([node], besides).filter((each) => !above.includes(each));
     const inside = [...above, ...nodes];
-    for (const name of new Set(nodes.flatMap((each) => Object.keys(each.properties ?? {})))) {
+    for (const name of namesIn(nodes)) {
       if (rows.length >= mostRows) return;
       const rules = nodes.flatMap<Node>((each) => each.properties?.[name] ?? []);
-      const field = rules.length === 1 ? (rules[0] as Node) : { anyOf: rules };
+      const field = rules.length > 1 ? { anyOf: rules } : (rules[0] ?? ruleOfUndeclared(node));
       const description = rules.map((rule) => flatten(rule).description).find(Boolean) ?? "";
       rows.push({
         field: formatFieldPath([...path, name]),
@@ -43,6 +43,17 @@ export function fieldTable(schema: JsonSchema): FieldRow[] {
   visit(link(schema), [], []);
   return rows;
 }
+
+/** A field may be named only where it is required. */
+function namesIn(nodes: Node[]): Set<string> {
+  const declared = nodes.flatMap((each) => Object.keys(each.properties ?? {}));
+  const required = nodes.flatMap((each) => [each.required ?? [], Object.entries(each.dependentRequired ?? {})].flat(3));
+  return new Set([...declared, ...required]);
+}
+
+const ruleOfUndeclared = (holder: Node): Node => ({
+  allOf: conjuncts(holder).flatMap((each) => each.additionalProperties ?? []),
+});
 
 function requires(node: Node, name: string): boolean {
   return conjuncts(node).some((each) => {

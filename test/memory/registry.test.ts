@@ -288,6 +288,15 @@ describe("a built-in type", () => {
   });
 });
 
+test("the built-in examples name the fleet's own agents, so they can be written as they are", async () => {
+  const memory = await open({ path: scratchFolder(), agents: ["ada", "bob"] });
+  for (const schema of ["task_assignment", "status_update", "coordination_message"]) {
+    const { example } = await memory.schema.show({ name: schema });
+    await memory.write({ key: schema, schema, value: example });
+  }
+  expect((await memory.task.show({ task_id: "t-42" })).task).toMatchObject({ assigned_by: "bob", holder: "ada" });
+});
+
 test("validate, show, list and a dry run create no store", async () => {
   const path = join(scratchFolder(), "none");
   const memory = await open({ path });

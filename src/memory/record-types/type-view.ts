@@ -1,6 +1,6 @@
 import { invalid } from "../../errors.js";
 import type { JsonObject } from "../../json/value.js";
-import { builtInExamples } from "../../schemas/built-in-examples.js";
+import { exampleAmong } from "../../schemas/built-in-examples.js";
 import { flatten } from "../../schemas/describe.js";
 import { upgradeInto } from "../../schemas/evolution/upgrade.js";
 import { exampleOf } from "../../schemas/example.js";
@@ -25,7 +25,7 @@ export interface TypeView {
 }
 
 /** One version of a type for people and models to read. `wanted` is a major (its newest minor) or "major.minor". */
-export function viewOf(type: RecordType, wanted: string | number | undefined): TypeView {
+export function viewOf(type: RecordType, wanted: string | number | undefined, agents: string[]): TypeView {
   const { name } = type;
   const versions = type.versions.map(labelOf);
   const version =
@@ -43,7 +43,7 @@ export function viewOf(type: RecordType, wanted: string | number | undefined): T
     built_in: isRecordName(name),
     description: flatten(link(schema)).description ?? "",
     fields: fieldTable(schema),
-    example: ((isRecordName(name) ? builtInExamples[name] : exampleOf(schema)) ?? null) as JsonObject | null,
+    example: ((isRecordName(name) ? exampleAmong(name, agents) : exampleOf(schema)) ?? null) as JsonObject | null,
     schema,
     ...(upgrade && { upgrade }),
   });

@@ -99,6 +99,20 @@ test("the field table lists nested fields once, in words", () => {
   ]);
 });
 
+test("the field table lists fields that are named only where they are required", () => {
+  const schema = {
+    type: "object",
+    required: ["id"],
+    oneOf: [{ required: ["card"] }, { required: ["iban"], properties: { bic: text } }],
+  };
+  expect(fieldTable(schema).map(({ field, required, type }) => [field, required, type])).toEqual([
+    ["bic", false, "text"],
+    ["id", true, "any value"],
+    ["card", false, "any value"],
+    ["iban", false, "any value"],
+  ]);
+});
+
 test("a schema that nothing fits has no example", () => {
   expect(exampleOf(object({ self: { $ref: "#" } }))).toBeUndefined();
 });
