@@ -88,6 +88,7 @@ export const everydayCases = {
   "mail.ack": onMessage((id) => ({ message_ids: [id] })),
   "mail.thread": onMessage((message_id) => ({ message_id })),
   "mail.list": plain({}),
+  "mail.threads": plain({}),
   "finding.share": ({ timed, random }) => timed(finding(random, prose(random, 200))),
   "finding.list": plain({}),
   "agent.register": ({ timed, random }) => timed({ id: "builder-2", roles: [`role-${Math.floor(random() * 1e6)}`] }),

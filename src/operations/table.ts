@@ -10,6 +10,7 @@ import { overviewOperations } from "./overviews.js";
 import { schemaOperations } from "./schemas.js";
 import { searchOperations } from "./search.js";
 import { taskOperations } from "./tasks.js";
+import { threadOperations } from "./threads.js";
 import { tokenOperations } from "./tokens.js";
 import { transferOperations } from "./transfer.js";
 import { upkeepOperations } from "./upkeep.js";
@@ -20,6 +21,7 @@ export const operations = {
   ...changeOperations,
   ...taskOperations,
   ...mailOperations,
+  ...threadOperations,
   ...findingOperations,
   ...briefOperations,
   ...searchOperations,

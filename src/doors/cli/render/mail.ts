@@ -43,3 +43,12 @@ export const renderSent: Renderer<"mail.list"> = ({ messages, cursor }, { termin
     nextPage(cursor),
   );
 };
+
+export const renderThreads: Renderer<"mail.threads"> = ({ threads, cursor }, { terminal }) => {
+  const rows = threads.map(({ latest, messages, unacknowledged, priority, subject }) => {
+    return [latest.message_id, relative(latest.sent_at), String(messages), String(unacknowledged), priority, subject];
+  });
+  const heading = ["LATEST", "SENT", "MESSAGES", "UNREAD", "PRIORITY", "SUBJECT"];
+  const table = rows.length > 0 ? new Layout(terminal).table(rows, { heading, fit: true }) : "No mail.";
+  return lines(table, nextPage(cursor));
+};

@@ -52,6 +52,7 @@ const renderers: { [Name in OperationName]?: Renderer<Name> } = {
   "mail.inbox": lazily(mail, "renderInbox"),
   "mail.ack": ({ acknowledged }) => safeLine(`Acknowledged ${acknowledged.join(", ")}.`),
   "mail.thread": lazily(mail, "renderThread"),
+  "mail.threads": lazily(mail, "renderThreads"),
   "mail.list": lazily(mail, "renderSent"),
   "finding.share": ({ key }) => `Shared as ${key}.`,
 
