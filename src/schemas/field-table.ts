@@ -52,7 +52,7 @@ function namesIn(nodes: Node[]): Set<string> {
 }
 
 const ruleOfUndeclared = (holder: Node): Node => ({
-  allOf: conjuncts(holder).flatMap((each) => each.additionalProperties ?? []),
+  allOf: conjuncts(holder).flatMap<Node>((each) => each.additionalProperties ?? []),
 });
 
 function requires(node: Node, name: string): boolean {
