@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { FORMAT_VERSION as exportFormat } from "../../src/memory/transfer/export-format.js";
 import { FORMAT as fileFormat } from "../../src/storage/file/document.js";
-import { FORMAT as postgresFormat } from "../../src/storage/postgres/sql/tables.js";
+import { FORMAT as postgresFormat } from "../../src/storage/postgres/format.js";
 import { FORMAT as sqliteFormat } from "../../src/storage/sqlite/format.js";
 import { codeOf } from "../support/doors.js";
 import { openForTest, serve } from "../support/server.js";

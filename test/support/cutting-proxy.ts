@@ -7,9 +7,10 @@ export async function cuttingProxy(cluster) {
   const sockets = new Set();
   const traps = [];
   let sent = "";
+  let { port } = cluster;
 
   const server = createServer({ noDelay: true }, (client) => {
-    const upstream = connect({ port: cluster.port, host: "127.0.0.1", noDelay: true });
+    const upstream = connect({ port, host: "127.0.0.1", noDelay: true });
     let onReply = (data) => client.write(data);
     let isHeld = false;
     for (const socket of [client, upstream]) sockets.add(socket.on("error", () => {}));
@@ -62,6 +63,10 @@ export async function cuttingProxy(cluster) {
     /** The reply is kept back on an open connection. Resolves to a function that passes it on. */
     holdReply: trap("delay"),
     dropAll,
+    /** New connections go to another server, and open ones stay where they are. */
+    pointAt(server) {
+      port = server.port;
+    },
     timesSent: (text) => sent.split(text).length - 1,
   };
 }

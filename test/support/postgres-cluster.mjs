@@ -61,8 +61,7 @@ export async function startServer(program, args, cwd, ready) {
  * Resolves to `{ url, port, folder, programs, crash, start, restart, stop }`. `crash()` is an immediate-mode
  * shutdown, `restart()` is that and `start()`, and `stop()` also deletes the data. `settings` are the server's own.
  */
-export async function startCluster(settings = {}) {
-  const programs = postgresPrograms();
+export async function startCluster(settings = {}, programs = postgresPrograms()) {
   if (!programs) throw new Error("PostgreSQL is not installed. On Debian: apt-get install postgresql");
   const folder = serverFolder();
   const data = join(folder, "data");

@@ -8,7 +8,7 @@ import { formatTime } from "../../time/iso.js";
 // An export is one JSON object a line: a header, agents, counters, entries by key, changes by revision, and an end.
 
 export const FORMAT_NAME = "memory-sync export";
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 /** A value comes last on its line, as the text that was stored, so that no number in it is respelled. */
 export const VALUE_FIELD = ',"value":';

@@ -15,8 +15,30 @@ export interface Address {
   shown: string;
 }
 
+/** Settings that `psql` takes and `pg` would ignore, to reach another database or check less than was asked. */
+const unsupported = {
+  dbname: "Name the database in the path: postgres://host/database.",
+  hostaddr: "Give the address as the host.",
+  service: "Give the service's host, port, user and database in the URL.",
+  passfile: "Name that file in PGPASSFILE.",
+  sslpassword: "Give sslkey a key that has no passphrase.",
+  sslcrl: "Remove it: revoked certificates are not looked up.",
+};
+
 export function parseAddress(url: string): Address {
   const parsed = URL.parse(url);
+  const hosts = /^[^/]*\/\/(?:[^/?#]*@)?([^/?#@]*)[^@]*$/.exec(url)?.[1];
+  if (`${hosts}${parsed?.searchParams.get("host")}`.includes(",")) {
+    const message =
+      "The URL names several hosts. Give one host that leads to the primary, such as a proxy's or a DNS name that follows a failover.";
+    throw new MemorySyncError("usage", message);
+  }
+  if (!parsed && hosts === "") {
+    throw new MemorySyncError(
+      "usage",
+      "With no host before the path, give the user after it: postgres:///database?user=NAME.",
+    );
+  }
   // With a stray "@", part of the password would be taken for a host or a database, and turn up in errors.
   const strayAt = parsed && `${parsed.pathname}${parsed.search}${parsed.hash}`.includes("@");
   if (!parsed || strayAt || !/^postgres(ql)?:\/\//.test(parsed.href)) {
@@ -28,6 +50,14 @@ export function parseAddress(url: string): Address {
   if (others.length > 0 || !isSchemaName(schema)) {
     const message = `Give ?schema= once, as a name of 1 to ${NAME_BYTES} bytes that does not start with "pg_" or "$".`;
     throw new MemorySyncError("usage", message);
+  }
+  for (const [setting, advice] of Object.entries(unsupported)) {
+    if (parsed.searchParams.has(setting))
+      throw new MemorySyncError("usage", `The URL's ${setting} is not supported. ${advice}`);
+  }
+  if (parsed.searchParams.get("sslrootcert") === "system") {
+    parsed.searchParams.delete("sslrootcert");
+    parsed.searchParams.set("sslmode", "verify-full");
   }
   // `pg` verifies the server in these modes too, but warns on stderr that a later version will stop.
   const isVague = ["prefer", "require", "verify-ca"].includes(parsed.searchParams.get("sslmode") ?? "");

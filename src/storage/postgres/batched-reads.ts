@@ -27,16 +27,11 @@ export class BatchedReads {
   private readonly scans: Scan[] = [];
   private inFlight = 0;
   private scheduled = false;
-  private readonly getsOnly: string;
-  private readonly withScans: string;
 
   constructor(
     private readonly database: Database,
     private readonly clockOffset: () => number,
-  ) {
-    this.getsOnly = database.callOf("read_entries", 2);
-    this.withScans = database.callOf("read_entries", 9);
-  }
+  ) {}
 
   get(question: readonly string[]): Promise<Read> {
     this.schedule();
@@ -87,10 +82,8 @@ export class BatchedReads {
     const places = new Map<string, number>();
     for (const { question } of gets) for (const key of question) if (!places.has(key)) places.set(key, places.size);
     const keys = [...places.keys()];
-    const values = [this.clockOffset(), textArray(keys)];
-    const rows = await (scans.length === 0
-      ? this.database.query<Row>(this.getsOnly, values)
-      : this.database.query<Row>(this.withScans, [...values, ...scanArguments(scans)]));
+    const values = [this.clockOffset(), textArray(keys), ...(scans.length > 0 ? scanArguments(scans) : [])];
+    const rows = await this.database.call<Row>("read_entries", values);
 
     const now = (rows[0] as Row)[5];
     const found = new Array<Entry | undefined>(keys.length);

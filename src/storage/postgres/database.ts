@@ -1,24 +1,35 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { MemorySyncError } from "../../errors.js";
 import { limits } from "../../limits.js";
+import { backOff } from "../../time/back-off.js";
 import type { Address } from "./address.js";
-import { explain, isBusy, isDisconnection, outcomeUnknown } from "./failures.js";
-import { PreparedStatements, type Statement } from "./prepared.js";
+import { explain, isBusy, isDisconnection, isMissingFunction, isReadOnly, outcomeUnknown } from "./failures.js";
+import { FORMAT, functionName } from "./format.js";
+import { PreparedStatements } from "./prepared.js";
 
 /** Runs one statement and resolves to its rows, each an array of columns. */
 export type Query = <Row extends unknown[]>(text: string, values?: unknown[]) => Promise<Row[]>;
 
-export interface Patience {
+/** As a function, it is asked for again at each attempt. */
+type Sql = string | (() => string);
+
+export interface Timeouts {
   /** How long a call waits for a server that has answered before. */
   outageMs: number;
   /** The same for one that never has, where a mistyped URL is likelier than a restart. */
   firstContactMs: number;
+  /** How long a first write waits for a standby to give way to the primary. */
+  standbyMs: number;
   /** A connection that is silent for this long is taken for dead. It must outlast a wait for the store's lock. */
   silenceMs: number;
 }
 
-const usualPatience: Patience = { outageMs: 60_000, firstContactMs: 1000, silenceMs: limits.lockWaitMs + 15_000 };
+const defaultTimeouts: Timeouts = {
+  outageMs: 60_000,
+  firstContactMs: 1000,
+  standbyMs: 5000,
+  silenceMs: limits.lockWaitMs + 15_000,
+};
 
 export interface CallOptions {
   /** "repeatable" may be sent again after a lost reply, as the server applies it once. "once" may not. */
@@ -51,16 +62,21 @@ export const ignore = (): void => {};
  * transaction mode needs. Their plans are still cached, inside the store's functions.
  */
 export class Database {
+  /** The store's, as last seen. */
+  format = FORMAT;
   readonly settings: pg.ClientConfig;
   private readonly pool: pg.Pool;
   private readonly sessions = new Set<Session>();
   private readonly prepared = new PreparedStatements();
-  private reached = false;
+  /** Emptied when one of them turns out to lead to a standby, as the others may too, and would read old data. */
+  private readonly connections = new Set<pg.PoolClient>();
+  private hasReached = false;
+  private hasWritten = false;
   private closing: Promise<void> | undefined;
 
   constructor(
     readonly address: Address,
-    private readonly patience = usualPatience,
+    private readonly timeouts = defaultTimeouts,
   ) {
     this.settings = {
       connectionString: address.connectionString,
@@ -73,28 +89,39 @@ export class Database {
     this.pool = new pg.Pool({ ...this.settings, max: 8, idleTimeoutMillis: 30_000, allowExitOnIdle: true });
     // A broken connection fails its statement or leaves the pool. Unheard, its event would end the process.
     this.pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
+    this.pool
+      .on("connect", (client) => this.connections.add(client))
+      .on("remove", (client) => this.connections.delete(client));
   }
 
   /** The statement that calls one of the store's functions. */
   callOf(name: string, arity: number): string {
     const parameters = Array.from({ length: arity }, (_, index) => `$${index + 1}`);
-    return `SELECT * FROM ${this.address.quotedSchema}.${name}(${parameters})`;
+    return `SELECT * FROM ${this.address.quotedSchema}.${functionName(name, this.format)}(${parameters})`;
+  }
+
+  call<Row extends unknown[]>(name: string, values: unknown[] = [], options?: CallOptions): Promise<Row[]> {
+    return this.query(() => this.callOf(name, values.length), values, options);
   }
 
   /** Runs one statement as its own transaction, waiting out a restart or a dropped connection. */
-  async query<Row extends unknown[]>(text: string, values: unknown[] = [], options: CallOptions = {}): Promise<Row[]> {
-    const statement = { text, values, rowMode: "array", query_timeout: options.slow ? 0 : this.patience.silenceMs };
-    const [client, rows] = await this.persist(statement as Statement, options.write);
+  async query<Row extends unknown[]>(sql: Sql, values: unknown[] = [], options: CallOptions = {}): Promise<Row[]> {
+    const [client, rows] = await this.runWithRetries(sql, values, options);
     client.release();
     return rows as Row[];
   }
 
-  async begin(mode: string): Promise<Session> {
-    // The server then notices a vanished host within a minute, and frees the locks that it held.
-    const text = `BEGIN ISOLATION LEVEL ${mode}; SET LOCAL statement_timeout = 0;
+  /** A reader sees one snapshot. Names in the session's statements are looked up in the store's schema. */
+  async begin(purpose: "read" | "write"): Promise<Session> {
+    // With the keepalives the server notices a vanished host within a minute, and frees the locks that it held.
+    // transaction_timeout came with PostgreSQL 17. A standby refuses a transaction id, while a retry is still safe.
+    const text = `BEGIN ISOLATION LEVEL ${purpose === "read" ? "REPEATABLE READ READ ONLY" : "READ COMMITTED"};
+      SET LOCAL search_path = ${this.address.quotedSchema}, pg_temp; SET LOCAL statement_timeout = 0;
       SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = ${limits.lockWaitMs};
-      SET LOCAL tcp_keepalives_idle = 20; SET LOCAL tcp_keepalives_interval = 5; SET LOCAL tcp_keepalives_count = 4`;
-    const [client] = await this.persist({ text, rowMode: "array" });
+      SET LOCAL tcp_keepalives_idle = 20; SET LOCAL tcp_keepalives_interval = 5; SET LOCAL tcp_keepalives_count = 4;
+      SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) IS NOT NULL;
+      ${purpose === "write" ? "SELECT pg_current_xact_id()" : ""}`;
+    const [client] = await this.runWithRetries(text, [], { slow: true });
     const session: Session = {
       query: async <Row extends unknown[]>(text: string, values: unknown[] = []) => {
         if (!this.sessions.has(session)) throw this.closed();
@@ -118,33 +145,57 @@ export class Database {
     return this.closing;
   }
 
-  private async persist(statement: Statement, write?: CallOptions["write"]) {
+  private async runWithRetries(sql: Sql, values: unknown[], { write, slow }: CallOptions) {
+    const { outageMs, silenceMs } = this.timeouts;
     const started = Date.now();
     let failingSince: number | undefined;
     let inDoubt = false;
-    for (let pause = 5; ; pause = Math.min(2 * pause, 250)) {
+    for (let failures = 1; ; failures++) {
+      const { format } = this;
+      const text = typeof sql === "string" ? sql : sql();
+      const statement = { text, values, rowMode: "array", query_timeout: slow ? 0 : silenceMs } as const;
       let client: pg.PoolClient | undefined;
       try {
-        client = await this.pool.connect();
-        const name = statement.values?.length ? await this.prepared.nameFor(client, statement) : undefined;
-        const { rows } = await client.query({ name, ...statement } as Statement);
-        this.reached = true;
+        client = await this.connect();
+        const name = values.length > 0 ? await this.prepared.nameFor(client, statement) : undefined;
+        const { rows } = await client.query({ name, ...statement });
+        this.hasReached = true;
+        this.hasWritten ||= write !== undefined;
         return [client, rows] as const;
       } catch (error) {
         const disconnected = isDisconnection(error);
-        client?.release(disconnected);
+        if (isReadOnly(error)) this.connections.clear();
+        client?.release(disconnected || isReadOnly(error));
+        if (format < FORMAT && isMissingFunction(error)) {
+          // Another process has upgraded the store.
+          this.format = FORMAT;
+          continue;
+        }
         inDoubt ||= write !== undefined && client !== undefined && disconnected;
         failingSince ??= Date.now();
-        const { outageMs, firstContactMs, silenceMs } = this.patience;
-        const allowed = isBusy(error) || this.reached ? outageMs : firstContactMs;
         // A process that was suspended must not repeat a write after the server has dropped its receipt.
-        const deadline = Math.min(failingSince + allowed, started + silenceMs + outageMs);
-        const mayRepeat = (disconnected || isBusy(error)) && !(inDoubt && write === "once") && !this.closing;
-        if (mayRepeat) await sleep(pause * (0.5 + Math.random()));
+        const deadline = Math.min(failingSince + this.retryMs(error), started + silenceMs + outageMs);
+        const mayRepeat = !(write === "once" && (inDoubt || isReadOnly(error))) && !this.closing;
+        if (mayRepeat && Date.now() < deadline) await backOff(failures, { firstMs: 5, longestMs: 250 });
         if (mayRepeat && Date.now() < deadline) continue;
         const failure = this.closing && disconnected ? this.closed() : explain(error, this.address.shown);
         throw inDoubt && !failure.details.moved_to ? outcomeUnknown(failure) : failure;
       }
+    }
+  }
+
+  private retryMs(error: unknown): number {
+    const { outageMs, firstContactMs, standbyMs } = this.timeouts;
+    if (isReadOnly(error)) return this.hasWritten ? outageMs : standbyMs;
+    if (isDisconnection(error)) return this.hasReached ? outageMs : firstContactMs;
+    return isBusy(error) ? outageMs : Number.NEGATIVE_INFINITY;
+  }
+
+  private async connect(): Promise<pg.PoolClient> {
+    for (;;) {
+      const client = await this.pool.connect();
+      if (this.connections.has(client)) return client;
+      client.release(true);
     }
   }
 

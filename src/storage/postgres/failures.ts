@@ -14,13 +14,31 @@ export const isBusy = (error: unknown): boolean => /^(57P03|53300|40001|40P01)$/
 /** The connection failed, so a statement that was sent may or may not have been committed. */
 export const isDisconnection = (error: unknown): boolean => /^(08...|57P0[125])$/.test(stateOf(error) ?? "08000");
 
+/** The server is a standby, or was made read-only, as happens for a moment in a failover. */
+export const isReadOnly = (error: unknown): boolean => stateOf(error) === "25006";
+
+export const isMissingFunction = (error: unknown): boolean => stateOf(error) === "42883";
+
+/** By the words of the failure, since `pg` gives most of these no code. */
+const connectionAdvice: [RegExp, string][] = [
+  [/does not support SSL/, "Turn TLS on in the server, or connect unencrypted with sslmode=disable."],
+  [/^(ENOENT|EACCES|EISDIR)\b.*\b(open|read)\b/, "Check the files in sslrootcert, sslcert and sslkey."],
+  [
+    /certificate/,
+    "Use the host name in the server's certificate, and give its authority's file as sslrootcert=FILE. sslmode=no-verify encrypts without checking.",
+  ],
+  [/^/, "Check that the server is running, and the URL's host, port, password and TLS settings."],
+];
+
 const advice: [RegExp, string][] = [
+  [/^28000$/, "Check the user in the URL, and the server's pg_hba.conf. If it demands TLS, add sslmode=verify-full."],
   [/^28/, "Check the user and password in the URL, and the server's pg_hba.conf."],
   [/^3D000$/, "Create that database, or correct its name in the URL."],
   [/^42501$/, "Connect as the role that owns the store's schema. A new store needs CREATE on the database or schema."],
   [/^(42P07|42710|42723)$/, "That schema holds something else. Name a schema of its own with ?schema= in the URL."],
   [/^(3F000|42P01|42883)$/, "The store was dropped, or upgraded by a newer memory-sync, while it was open."],
   [/^25006$/, "Point the URL at the primary server, as a role that may write."],
+  [/^(57014|25P04)$/, "Raise statement_timeout and transaction_timeout for this role."],
   [/^53100$/, "Free some disk space on the server. Earlier data is whole."],
   [/^55P03$/, `Another process held the store's lock for ${limits.lockWaitMs / 1000} s. Try again when it is done.`],
 ];
@@ -29,8 +47,8 @@ const advice: [RegExp, string][] = [
 export function explain(error: unknown, place: string): MemorySyncError {
   if (!(error instanceof pg.DatabaseError) || isDisconnection(error)) {
     const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-    const message = `Cannot reach PostgreSQL at ${place}: ${reason}. Check that the server is running, and the URL's host, port, password and TLS settings.`;
-    return new MemorySyncError("unavailable", message);
+    const next = connectionAdvice.find(([words]) => words.test(reason))?.[1];
+    return new MemorySyncError("unavailable", `Cannot reach PostgreSQL at ${place}: ${reason}. ${next}`);
   }
   const { code = "", detail = "" } = error;
   if (code === raised.moved) return new MovedStoreError(place, JSON.parse(detail));

@@ -35,9 +35,8 @@ const problems: [condition: string, sentence: string][] = [
 ];
 
 export async function inspect(database: Database): Promise<string[]> {
-  const { query, end } = await database.begin("REPEATABLE READ READ ONLY");
+  const { query, end } = await database.begin("read");
   try {
-    await query(`SET LOCAL search_path = ${database.address.quotedSchema}, pg_temp`);
     const [found = []] = await query(`SELECT ${problems.map(([condition]) => condition)} FROM current_head() head`);
     return problems.filter((_, index) => found[index]).map(([, sentence]) => sentence);
   } catch (error) {

@@ -64,10 +64,9 @@ async function underLock(
   landed: (found: unknown) => boolean,
 ) {
   const lock = database.callOf("lock_store", 0);
-  const { query, end } = await database.begin("READ COMMITTED");
+  const { query, end } = await database.begin("write");
   try {
     await query(lock);
-    await query(`SET LOCAL search_path = ${database.address.quotedSchema}, pg_temp`);
     await work(query);
     await query("SELECT pg_notify('memory_sync_' || channel(), '')");
     await query("COMMIT").catch(async (error) => {

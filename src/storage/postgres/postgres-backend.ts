@@ -20,10 +20,12 @@ import { plainArray, textArray } from "./arrays.js";
 import { BatchedReads } from "./batched-reads.js";
 import { CommitListener } from "./commit-listener.js";
 import type { CallOptions, Database } from "./database.js";
+import { FORMAT } from "./format.js";
 import { layOut, resultsOf } from "./group-layout.js";
 import { inspect } from "./inspect.js";
 import { load, seal } from "./moving.js";
 import { type ChangeRow, changesOf, isFull, rowLimit } from "./rows.js";
+import { upgrade } from "./set-up.js";
 import { isolatedSnapshot } from "./snapshot.js";
 import { BackgroundVacuum, compact } from "./vacuum.js";
 
@@ -53,6 +55,7 @@ export class PostgresBackend implements Backend {
   }
 
   async commit(group: readonly Commit[]): Promise<CommitResult[]> {
+    if (this.database.format < FORMAT) await upgrade(this.database);
     const values = [this.writer, ++this.turn, ...this.writeSettings(), ...layOut(group)];
     const [answer, vacuumDue] = await this.one<[string, string | null]>("commit_group", values, {
       write: "repeatable",
@@ -64,7 +67,7 @@ export class PostgresBackend implements Backend {
 
   async changes({ after, limit, start, end }: ChangeQuery): Promise<ChangePage> {
     const { head, changes } = changesOf(
-      await this.call<ChangeRow>("read_changes", [after, rowLimit(limit), start, end]),
+      await this.database.call<ChangeRow>("read_changes", [after, rowLimit(limit), start, end]),
     );
     const last = changes.at(-1)?.revision ?? after;
     const more = last < head && isFull(changes, limit);
@@ -72,7 +75,9 @@ export class PostgresBackend implements Backend {
   }
 
   async history(key: string, { before, limit }: { before?: number; limit: number }) {
-    const { changes } = changesOf(await this.call<ChangeRow>("read_history", [key, before, rowLimit(limit + 1)]));
+    const { changes } = changesOf(
+      await this.database.call<ChangeRow>("read_history", [key, before, rowLimit(limit + 1)]),
+    );
     return { changes: changes.slice(0, limit), more: isFull(changes, limit + 1) };
   }
 
@@ -97,14 +102,15 @@ export class PostgresBackend implements Backend {
       plainArray(counts.map(({ reads }) => reads)),
       plainArray(counts.map(({ lastActive }) => Math.round(lastActive))),
     ];
-    await this.call("count_reads", values, { write: "once" });
+    await this.database.call("count_reads", values, { write: "once" });
   }
 
   snapshot(): Snapshot {
     return isolatedSnapshot(this.database);
   }
 
-  load(snapshot: Snapshot, verify?: (loaded: Snapshot) => Promise<void>): Promise<void> {
+  async load(snapshot: Snapshot, verify?: (loaded: Snapshot) => Promise<void>): Promise<void> {
+    await upgrade(this.database);
     return load(this.database, snapshot, verify);
   }
 
@@ -138,12 +144,8 @@ export class PostgresBackend implements Backend {
     return [clockOffsetOf(this.options), durability === "disk", history, limits.historyBytes.postgres];
   }
 
-  private call<Row extends unknown[]>(name: string, values: unknown[], options?: CallOptions): Promise<Row[]> {
-    return this.database.query<Row>(this.database.callOf(name, values.length), values, options);
-  }
-
   private async one<Row extends unknown[]>(name: string, values: unknown[], options?: CallOptions): Promise<Row> {
-    return (await this.call<Row>(name, values, options))[0] as Row;
+    return (await this.database.call<Row>(name, values, options))[0] as Row;
   }
 }
 

@@ -1,22 +1,45 @@
 import { MemorySyncError } from "../../errors.js";
 import { newerFormat } from "../storage-errors.js";
 import type { Database, Query } from "./database.js";
+import { FORMAT, functionName, versionedFunctions } from "./format.js";
 import { commitFunction } from "./sql/commit-function.js";
 import { headFunctions } from "./sql/head-functions.js";
 import { readFunctions } from "./sql/read-functions.js";
-import { FORMAT, fastCompression, tables } from "./sql/tables.js";
+import { fastCompression, tables } from "./sql/tables.js";
 import { upkeepFunctions } from "./sql/upkeep-functions.js";
 
 const OLDEST_SERVER = 14;
 
-/** Resolves to whether there is a store, having created it if asked to. */
+const functions = headFunctions + upkeepFunctions + readFunctions + commitFunction;
+
+/** Resolves to whether there is a store, having created or upgraded it if asked to. */
 export async function setUp(database: Database, create: boolean, clockOffset: number): Promise<boolean> {
   if (!(await survey(database, database.query.bind(database))).hasStore) {
     if (!create) return false;
     await createStore(database, clockOffset);
   }
   await checkStore(database);
+  if (create) await upgrade(database);
   return true;
+}
+
+/** Comes before the first write. Until then an older store is read as it is, and older processes go on using it. */
+export async function upgrade(database: Database): Promise<void> {
+  if (database.format === FORMAT) return;
+  const { query, end } = await database.begin("write");
+  try {
+    const [[format]] = (await query("SELECT format FROM locked_head(true)")) as [[number]];
+    if (format > FORMAT) throw newerFormat(`The store at ${database.address.shown}`, format, FORMAT);
+    if (format < FORMAT) {
+      const renames = versionedFunctions.map(
+        (name) => `ALTER FUNCTION ${functionName(name, format)} RENAME TO ${functionName(name)};`,
+      );
+      await query(`${renames.join("")} ${functions} UPDATE store_head SET format = ${FORMAT}; COMMIT`);
+    }
+    database.format = FORMAT;
+  } finally {
+    await end();
+  }
 }
 
 async function checkStore(database: Database): Promise<void> {
@@ -25,7 +48,8 @@ async function checkStore(database: Database): Promise<void> {
   const place = `The store at ${shown}`;
   if (!row) throw new MemorySyncError("corrupt", `${place} has lost its head row. Restore it from a backup.`);
   if (row[0] > FORMAT) throw newerFormat(place, row[0], FORMAT);
-  const [home] = await database.query<[string | null]>(database.callOf("home_schema", 0));
+  database.format = row[0];
+  const [home] = await database.call<[string | null]>("home_schema");
   if (home?.[0] !== schema) {
     const message = `${place} was created in a schema of another name, and its functions still use that one. Rename the schema back. To give a store a new name, migrate it.`;
     throw new MemorySyncError("unavailable", message);
@@ -53,15 +77,14 @@ async function survey({ address }: Database, query: Query) {
 
 async function createStore(database: Database, clockOffset: number): Promise<void> {
   const { schema, quotedSchema } = database.address;
-  const { query, end } = await database.begin("READ COMMITTED");
+  const { query, end } = await database.begin("write");
   try {
     await query("SELECT pg_advisory_xact_lock(hashtext('memory-sync set-up'), hashtext($1))", [schema]);
     const { hasSchema, hasStore } = await survey(database, query);
     if (hasStore) return;
     // IF NOT EXISTS would ask for a right on the database that the owner of a ready-made schema need not have.
     if (!hasSchema) await query(`CREATE SCHEMA ${quotedSchema}`);
-    await query(`SET LOCAL search_path = ${quotedSchema}, pg_temp`);
-    await query(tables + headFunctions + upkeepFunctions + readFunctions + commitFunction);
+    await query(tables + functions);
     await query(fastCompression);
     const values = [FORMAT, clockOffset];
     await query("INSERT INTO store_head (format, id, created) VALUES ($1, gen_random_uuid(), clock($2))", values);

@@ -12,9 +12,9 @@ type StoredRow = [number, number, number | null, boolean, string, string, string
 export function isolatedSnapshot(database: Database): Snapshot {
   return {
     async *[Symbol.asyncIterator]() {
-      const { query, end } = await database.begin("REPEATABLE READ READ ONLY");
+      const { query, end } = await database.begin("read");
       try {
-        await query(database.callOf("read_head", 1), [0]);
+        await query("SELECT current_head()");
         yield* snapshotWithin(database, query);
       } finally {
         await end();
@@ -25,8 +25,6 @@ export function isolatedSnapshot(database: Database): Snapshot {
 
 /** What an open transaction sees. It must hold the write lock, or be a repeatable read. */
 export function snapshotWithin(database: Database, query: Query): Snapshot {
-  const schema = database.address.quotedSchema;
-
   async function* itemsOf(select: string, order: string): AsyncGenerator<SnapshotItem[]> {
     for (let first = ""; ; ) {
       const rows = await query<[string, string]>(
@@ -66,15 +64,15 @@ export function snapshotWithin(database: Database, query: Query): Snapshot {
 
   return {
     async *[Symbol.asyncIterator]() {
-      const heads = await query(`SELECT revision, floor, created FROM ${schema}.store_head`);
+      const heads = await query(`SELECT revision, floor, created FROM store_head`);
       const [revision, floor, created] = heads[0] as [number, number, number];
       yield [{ kind: "header", revision, floor, created }];
       yield* itemsOf(
         `SELECT 'tally' AS kind, agent, writes, reads, first_seen AS "firstSeen", last_active AS "lastActive"
-        FROM ${schema}.tallies WHERE agent <> '' AND first_seen IS NOT NULL`,
+        FROM tallies WHERE agent <> '' AND first_seen IS NOT NULL`,
         "agent",
       );
-      yield* itemsOf(`SELECT 'counter' AS kind, name, value FROM ${schema}.counters WHERE value <> 0`, "name");
+      yield* itemsOf(`SELECT 'counter' AS kind, name, value FROM counters WHERE value <> 0`, "name");
       yield* entries();
       yield* log(floor);
     },

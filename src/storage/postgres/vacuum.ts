@@ -42,13 +42,13 @@ export async function compact(database: Database): Promise<void> {
 }
 
 async function rewrite(database: Database, table: string): Promise<boolean> {
-  const { query, end } = await database.begin("READ COMMITTED");
+  const { query, end } = await database.begin("write");
   try {
-    await query(database.callOf("read_head", 1), [0]);
+    await query("SELECT current_head()");
     await query(`SET LOCAL lock_timeout = ${LOCK_ATTEMPT_MS}`);
     const [attempt] = await query<[boolean]>(database.callOf("try_lock_table", 1), [table]);
     if (!attempt?.[0]) return false;
-    await query(`CLUSTER ${database.address.quotedSchema}.${table} USING ${table}_pkey; COMMIT`);
+    await query(`CLUSTER ${table} USING ${table}_pkey; COMMIT`);
     return true;
   } finally {
     await end();

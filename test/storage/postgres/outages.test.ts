@@ -33,12 +33,12 @@ const results = [
   { ok: true, revision: 2 },
 ];
 
-async function impatientHandle({ url }, patience) {
+async function handleWithTimeouts({ url }, timeouts) {
   const database = new Database(parseAddress(url), {
     outageMs: 60_000,
     firstContactMs: 0,
     silenceMs: 60_000,
-    ...patience,
+    ...timeouts,
   });
   const handle = new PostgresBackend(database, { durability: "disk", notify() {} });
   onTestFinished(() => handle.close());
@@ -81,7 +81,7 @@ describe.skipIf(!postgresPrograms())("PostgreSQL over a failing connection", () 
 
   test("a connection that falls silent is given up, and its group lands once", async () => {
     const { proxy, location } = await behindProxy();
-    const handle = await impatientHandle(location, { silenceMs: 300 });
+    const handle = await handleWithTimeouts(location, { silenceMs: 300 });
     const held = proxy.holdReply("commit_group(");
     expect(await handle.commit(group)).toMatchObject(results);
     await held;
@@ -155,7 +155,7 @@ describe.skipIf(!postgresPrograms())("PostgreSQL over a failing connection", () 
     passOn();
     expect((await early).flatMap(({ entries }) => entries).filter(Boolean)).toEqual([]);
     expect(await late).toEqual(["1"]);
-    expect([proxy.timesSent(".read_entries("), proxy.timesSent(".commit_group(")]).toEqual([2, 1]);
+    expect([proxy.timesSent(".v2_read_entries("), proxy.timesSent(".v2_commit_group(")]).toEqual([2, 1]);
   });
 
   test("a subscriber on a direct connection is told of a commit without asking", async () => {
@@ -199,7 +199,7 @@ describe.skipIf(!postgresPrograms())("PostgreSQL over a failing connection", () 
 
   test("when the server stays down calls give up, and a write that was sent says that its outcome is unknown", async () => {
     const { proxy, location } = await behindProxy();
-    const handle = await impatientHandle(location, { outageMs: 100 });
+    const handle = await handleWithTimeouts(location, { outageMs: 100 });
     const held = proxy.holdReply("commit_group(");
     const writing = failureOf(() => commit(handle, [put("a")]));
     await held;

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { postgresPrograms, serverFolder, startCluster, unprivileged } from "../../support/postgres-cluster.mjs";
 import { freshUrl } from "../../support/test-database.js";
 import { runProgram } from "./run-program.js";
@@ -34,9 +34,18 @@ describe.skipIf(!postgresPrograms())("a script that uses PostgreSQL", () => {
     },
   );
 
-  test("refuses a certificate that it cannot trust", async () => {
-    await expect(run("sslmode=require")).rejects.toMatchObject({
-      stderr: expect.stringMatching(/self.signed certificate/),
-    });
+  test("sslrootcert=system takes the authorities that Node trusts", async () => {
+    vi.stubEnv("NODE_EXTRA_CA_CERTS", server.certificate);
+    onTestFinished(() => vi.unstubAllEnvs());
+    expect(await run("sslrootcert=system")).toEqual({ stdout: "1\n", stderr: "" });
   });
+
+  test.each(["sslmode=require", "sslrootcert=system"])(
+    "%s refuses a certificate that it cannot trust",
+    async (setting) => {
+      await expect(run(setting)).rejects.toMatchObject({
+        stderr: expect.stringMatching(/self.signed certificate.*sslrootcert=FILE/),
+      });
+    },
+  );
 });

@@ -32,6 +32,17 @@ test.each([
   expect(inspect(error, { depth: null })).not.toContain("ter2");
 });
 
+test.each([
+  ["postgres://ada:hunter2@127.0.0.1:1,127.0.0.1:2/db", "several hosts"],
+  ["postgres://ada:hunter2@127.0.0.1,127.0.0.1/db", "several hosts"],
+  ["postgres:///db?host=127.0.0.1,127.0.0.1", "several hosts"],
+  ["postgres://ada:hunter2@/db?host=127.0.0.1", "?user=NAME"],
+  ["postgres://ada:hunter2@127.0.0.1:1?dbname=db", "Name the database in the path"],
+  ["postgres://ada:hunter2@127.0.0.1:1/db?hostaddr=127.0.0.1", "as the host"],
+])("%s, which psql takes, is refused with what to write instead", async (url, advice) => {
+  expect(await refusalOf(url)).toMatchObject({ code: "usage", message: expect.stringContaining(advice) });
+});
+
 describe.skipIf(!postgresPrograms())("setting up a PostgreSQL store", () => {
   const cluster = ownCluster();
   const as = (user, password, database = "postgres") =>
@@ -119,6 +130,8 @@ describe.skipIf(!postgresPrograms())("setting up a PostgreSQL store", () => {
       [`postgres://postgres@127.0.0.1:${cluster.port}/postgres?password=hunter2`, "password authentication failed"],
       [cluster.url.replace(/postgres$/, "nowhere"), "Create that database"],
       [`${as("postgres", "hunter2")}?sslmode=require`, "does not support SSL"],
+      [`${as("postgres", "hunter2")}?sslmode=prefer`, "sslmode=disable"],
+      [`${as("postgres", "hunter2")}?sslrootcert=${cluster.folder}/absent`, "Check the files in sslrootcert"],
       [`postgres://postgres:hunter2@127.0.0.1:${await freePort()}/postgres`, "ECONNREFUSED"],
     ];
     for (const [url, cause] of attempts) {

@@ -1,3 +1,4 @@
+import { functionName } from "../format.js";
 import { REFUSE_IF_MOVED, WRITING_ENTRY_POINT } from "./head-functions.js";
 
 /**
@@ -6,7 +7,7 @@ import { REFUSE_IF_MOVED, WRITING_ENTRY_POINT } from "./head-functions.js";
  * `group-layout.ts` lays out the arguments: checks and writes name their key by its slot in `slot_keys`.
  */
 export const commitFunction = `
-CREATE FUNCTION commit_group(
+CREATE OR REPLACE FUNCTION ${functionName("commit_group")}(
   writer_id text, writer_turn bigint, clock_offset bigint, durable boolean, history bigint, history_bytes bigint,
   slot_keys text[], agents text[],
   commit_agents integer[], commit_logged integer[], commit_puts integer[], check_ends integer[], write_ends integer[],
@@ -172,7 +173,7 @@ BEGIN
       vacuum_due := 'changes';
       head.dead_changes := 0;
     END IF;
-    PERFORM save_head(head);
+    PERFORM ${functionName("save_head")}(head);
   ELSE
     -- Those who lost a race must not hold the lock through an fsync. If their receipt is lost, a repeat is decided anew.
     PERFORM set_config('synchronous_commit', 'off', true);

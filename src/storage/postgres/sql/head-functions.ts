@@ -1,5 +1,6 @@
 import { limits } from "../../../limits.js";
 import { raised } from "../failures.js";
+import { functionName } from "../format.js";
 
 /**
  * For the functions that clients call. Their plans are made once per connection, often while the tables are still
@@ -14,18 +15,18 @@ export const WRITING_ENTRY_POINT = `${ENTRY_POINT} SET lock_timeout = ${limits.l
 export const REFUSE_IF_MOVED = `IF head.moved_to IS NOT NULL THEN RAISE SQLSTATE '${raised.moved}' USING DETAIL = head.moved_to; END IF;`;
 
 export const headFunctions = `
-CREATE FUNCTION clock(clock_offset bigint) RETURNS bigint LANGUAGE sql
+CREATE OR REPLACE FUNCTION clock(clock_offset bigint) RETURNS bigint LANGUAGE sql
 RETURN floor(date_part('epoch', clock_timestamp()) * 1000)::bigint + clock_offset;
 
-CREATE FUNCTION logged_bytes(key text, value text) RETURNS integer LANGUAGE sql IMMUTABLE
+CREATE OR REPLACE FUNCTION logged_bytes(key text, value text) RETURNS integer LANGUAGE sql IMMUTABLE
 RETURN octet_length(key) + coalesce(octet_length(value), 0);
 
-CREATE FUNCTION home_schema() RETURNS text STABLE ${ENTRY_POINT} AS $$
+CREATE OR REPLACE FUNCTION home_schema() RETURNS text STABLE ${ENTRY_POINT} AS $$
 BEGIN
   RETURN current_schema;
 END $$;
 
-CREATE FUNCTION current_head() RETURNS store_head LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION current_head() RETURNS store_head LANGUAGE plpgsql STABLE AS $$
 DECLARE
   head store_head;
 BEGIN
@@ -35,7 +36,7 @@ BEGIN
 END $$;
 
 -- Takes the write lock, and decides whether this transaction waits for the disk, whatever the server's default.
-CREATE FUNCTION locked_head(durable boolean, refuse_moved boolean = true) RETURNS store_head LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION locked_head(durable boolean, refuse_moved boolean = true) RETURNS store_head LANGUAGE plpgsql AS $$
 DECLARE
   head store_head;
   setting text;
@@ -49,10 +50,10 @@ BEGIN
 END $$;
 
 -- Names the store's channel, and the advisory lock that its listeners share.
-CREATE FUNCTION channel() RETURNS bigint LANGUAGE sql STABLE
+CREATE OR REPLACE FUNCTION channel() RETURNS bigint LANGUAGE sql STABLE
 RETURN (x'6d73796e'::bigint << 32) + 'store_head'::regclass::oid::bigint;
 
-CREATE FUNCTION save_head(head store_head) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION ${functionName("save_head")}(head store_head) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE store_head SET revision = head.revision, floor = head.floor, last_change = head.last_change,
     log_rows = head.log_rows, log_bytes = head.log_bytes, swept_at = head.swept_at,

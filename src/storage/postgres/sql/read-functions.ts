@@ -1,5 +1,6 @@
 import { limits } from "../../../limits.js";
 import { raised } from "../failures.js";
+import { functionName } from "../format.js";
 import { ENTRY_POINT } from "./head-functions.js";
 
 /** Above every key that an index can hold. A bound that is always there lets one plan serve every range. */
@@ -38,7 +39,7 @@ const CHANGE_ROWS = `TABLE (
 
 /** They are STABLE, so all the statements of one call share a snapshot. */
 export const readFunctions = `
-CREATE FUNCTION read_head(clock_offset bigint, OUT id text, OUT revision bigint, OUT floor bigint, OUT now bigint)
+CREATE OR REPLACE FUNCTION ${functionName("read_head")}(clock_offset bigint, OUT id text, OUT revision bigint, OUT floor bigint, OUT now bigint)
 STABLE ${ENTRY_POINT} AS $$
 DECLARE
   head store_head := current_head();
@@ -50,7 +51,7 @@ BEGIN
 END $$;
 
 -- The first row carries the time. Then "asked" is a key's place in the list, or minus the number of a scan.
-CREATE FUNCTION read_entries(
+CREATE OR REPLACE FUNCTION ${functionName("read_entries")}(
   clock_offset bigint, wanted text[], starts text[] = '{}', ends text[] = '{}', row_limits integer[] = '{}',
   reversed boolean[] = '{}', agents text[] = '{}', types text[] = '{}', previews integer[] = '{}'
 ) RETURNS TABLE (
@@ -79,7 +80,7 @@ BEGIN
 END $$;
 
 -- For snapshots, so expired entries are included.
-CREATE FUNCTION read_stored(first_key text, row_limit integer) RETURNS SETOF entries STABLE ${ENTRY_POINT} AS $$
+CREATE OR REPLACE FUNCTION read_stored(first_key text, row_limit integer) RETURNS SETOF entries STABLE ${ENTRY_POINT} AS $$
 DECLARE
   stored entries;
   bytes bigint := 0;
@@ -91,7 +92,7 @@ BEGIN
   END LOOP;
 END $$;
 
-CREATE FUNCTION read_changes(after bigint, row_limit integer, first_key text, end_key text) RETURNS ${CHANGE_ROWS}
+CREATE OR REPLACE FUNCTION read_changes(after bigint, row_limit integer, first_key text, end_key text) RETURNS ${CHANGE_ROWS}
 STABLE ${ENTRY_POINT} AS $$
 DECLARE
   head store_head := current_head();
@@ -101,7 +102,7 @@ BEGIN
   ${changeLoop(`WHERE c.revision > after AND (c.key < first_key OR c.key >= end_key) IS NOT TRUE ORDER BY c.revision`)}
 END $$;
 
-CREATE FUNCTION read_history(wanted text, before bigint, row_limit integer) RETURNS ${CHANGE_ROWS}
+CREATE OR REPLACE FUNCTION ${functionName("read_history")}(wanted text, before bigint, row_limit integer) RETURNS ${CHANGE_ROWS}
 STABLE ${ENTRY_POINT} AS $$
 DECLARE
   head store_head := current_head();

@@ -1,6 +1,3 @@
-/** Covers the functions as well as the tables: a change to either is a new format. */
-export const FORMAT = 1;
-
 /** Rows that every commit rewrites. Nearly empty pages are pruned early, which keeps their version chains short. */
 const busyRows = "WITH (fillfactor = 20)";
 

@@ -1,17 +1,18 @@
+import { functionName } from "../format.js";
 import { ENTRY_POINT, WRITING_ENTRY_POINT } from "./head-functions.js";
 
 /** Most entries that one transaction sweeps, so that writers never wait long behind it. */
 export const SWEEP_STEP = 5000;
 
 export const upkeepFunctions = `
-CREATE FUNCTION disown(former_owners text[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION disown(former_owners text[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   INSERT INTO tallies AS t (agent, keys) SELECT owner, -count(*) FROM unnest(former_owners) owner GROUP BY owner
   ON CONFLICT (agent) DO UPDATE SET keys = t.keys + excluded.keys;
 END $$;
 
 -- Trims the log in steps, and never past kept_from, where the last commit starts.
-CREATE FUNCTION trimmed(head store_head, kept_from bigint, history bigint, history_bytes bigint) RETURNS store_head
+CREATE OR REPLACE FUNCTION trimmed(head store_head, kept_from bigint, history bigint, history_bytes bigint) RETURNS store_head
 LANGUAGE plpgsql AS $$
 DECLARE
   cut bigint := head.floor;
@@ -42,7 +43,7 @@ BEGIN
   RETURN head;
 END $$;
 
-CREATE FUNCTION without_expired_quiet(head store_head, now bigint) RETURNS store_head LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION without_expired_quiet(head store_head, now bigint) RETURNS store_head LANGUAGE plpgsql AS $$
 DECLARE
   gone integer;
 BEGIN
@@ -56,10 +57,10 @@ BEGIN
 END $$;
 
 -- A vacuum reads whole indexes, so a larger table waits for more dead rows.
-CREATE FUNCTION worth_vacuuming(relation regclass, dead bigint, share real) RETURNS boolean LANGUAGE sql STABLE
+CREATE OR REPLACE FUNCTION worth_vacuuming(relation regclass, dead bigint, share real) RETURNS boolean LANGUAGE sql STABLE
 RETURN (SELECT dead >= reltuples * share FROM pg_class WHERE oid = relation);
 
-CREATE FUNCTION sweep(
+CREATE OR REPLACE FUNCTION ${functionName("sweep")}(
   clock_offset bigint, durable boolean, history bigint, history_bytes bigint, OUT user_keys integer, OUT more boolean
 ) ${WRITING_ENTRY_POINT} AS $$
 DECLARE
@@ -87,12 +88,12 @@ BEGIN
     head := trimmed(head, kept_from, history, history_bytes);
   END IF;
   head := without_expired_quiet(head, now);
-  PERFORM save_head(head);
+  PERFORM ${functionName("save_head")}(head);
   user_keys := coalesce(cardinality(gone.owners), 0);
   more := gone.rows = ${SWEEP_STEP} OR head.swept_at = 0;
 END $$;
 
-CREATE FUNCTION count_reads(agents text[], counts bigint[], times bigint[]) RETURNS void ${WRITING_ENTRY_POINT} AS $$
+CREATE OR REPLACE FUNCTION count_reads(agents text[], counts bigint[], times bigint[]) RETURNS void ${WRITING_ENTRY_POINT} AS $$
 BEGIN
   PERFORM locked_head(false);
   INSERT INTO tallies AS t (agent, reads, first_seen, last_active)
@@ -102,12 +103,12 @@ BEGIN
 END $$;
 
 -- For transactions that the client holds open. It also waits for one whose COMMIT got no reply.
-CREATE FUNCTION lock_store() RETURNS text ${WRITING_ENTRY_POINT} AS $$
+CREATE OR REPLACE FUNCTION ${functionName("lock_store")}() RETURNS text ${WRITING_ENTRY_POINT} AS $$
 BEGIN
   RETURN (locked_head(true)).id;
 END $$;
 
-CREATE FUNCTION try_lock_table(name text) RETURNS boolean ${ENTRY_POINT} AS $$
+CREATE OR REPLACE FUNCTION try_lock_table(name text) RETURNS boolean ${ENTRY_POINT} AS $$
 BEGIN
   EXECUTE format('LOCK %I', name);
   RETURN true;
@@ -115,7 +116,7 @@ EXCEPTION WHEN lock_not_available THEN
   RETURN false;
 END $$;
 
-CREATE FUNCTION summary(clock_offset bigint) RETURNS json STABLE ${ENTRY_POINT} AS $$
+CREATE OR REPLACE FUNCTION ${functionName("summary")}(clock_offset bigint) RETURNS json STABLE ${ENTRY_POINT} AS $$
 DECLARE
   head store_head := current_head();
   now bigint := clock(clock_offset);
