@@ -31,7 +31,7 @@ export const limits = {
   history: { file: 1000, sqlite: 1_000_000, postgres: 1_000_000 },
   historyBytes: { file: 8 * MiB, sqlite: 1024 * MiB, postgres: 1024 * MiB },
   /** Characters from the end of a command's output that `memory-sync work` puts in a report. */
-  workerOutput: { stdout: 65_536, stderr: 4096 },
+  workerOutput: { stdout: 65_536, stderr: 4096, check: 8192 },
   /** One wait of a tool call. Some hosts give up on a call after 60 seconds. */
   toolWaitSeconds: 50,
   /** How long a writer waits for another process's lock. */
