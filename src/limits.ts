@@ -34,6 +34,8 @@ export const limits = {
   workerOutput: { stdout: 65_536, stderr: 4096, check: 8192 },
   /** One wait of a tool call. Some hosts give up on a call after 60 seconds. */
   toolWaitSeconds: 50,
+  /** Of `task.log`: the end of each attempt's output, how many attempts keep theirs, and for how long. */
+  taskLog: { characters: 32_768, attempts: { file: 50, sqlite: 5000, postgres: 5000 }, days: 7 },
   /** How long a writer waits for another process's lock. */
   lockWaitMs: 60_000,
   /** How long a commit's id is remembered, which bounds how late a safe retry may come. */

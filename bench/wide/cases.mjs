@@ -74,6 +74,8 @@ export const everydayCases = {
   "task.update": onHeldTask({ status: "completed", message: "Measured" }),
   "task.output": onHeldTask({ language: "python", files: [{ path: "survey.py" }] }),
   "task.renew": onHeldTask({}),
+  "task.capture": onHeldTask({ text: "Compiling\n" }),
+  "task.log": plain({ task_id: "job-3" }),
   "task.release": onHeldTask({}),
   "task.cancel": onTask([], byId),
   "task.retry": onTask(["cancel"], byId),

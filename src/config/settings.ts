@@ -2,6 +2,7 @@ import type { Static } from "typebox";
 import { hasCode, invalid } from "../errors.js";
 import { checkInput } from "../schemas/check-input.js";
 import { type FleetSettings, fleetIssues, fleetProperties, workerNames } from "./fleet-settings.js";
+import { type NotifyTarget, notifyIssues, notifyProperty } from "./notify-settings.js";
 
 const name = { type: "string", minLength: 1 } as const;
 const names = { type: "array", items: name } as const;
@@ -21,13 +22,15 @@ export const settingsSchema = {
       description: "Agents' names, or each name with its roles",
     },
     reviewBy: { type: "object", additionalProperties: name, description: "The default reviewer of each assignee" },
+    notify: notifyProperty,
     ...fleetProperties,
   },
 } as const;
 
-export type Settings = Omit<Static<typeof settingsSchema>, "agents" | "reviewBy" | keyof FleetSettings> &
+export type Settings = Omit<Static<typeof settingsSchema>, "agents" | "reviewBy" | "notify" | keyof FleetSettings> &
   FleetSettings & {
     agents?: readonly string[] | Readonly<Record<string, readonly string[]>> | undefined;
+    notify?: readonly NotifyTarget[] | undefined;
     reviewBy?: Readonly<Record<string, string>> | undefined;
   };
 
@@ -38,7 +41,7 @@ export async function checkSettings(settings: unknown, subject: string): Promise
   } catch (error) {
     throw hasCode(error, "invalid") ? invalid(`${subject} is not valid`, error.issues) : error;
   }
-  const issues = fleetIssues(settings as Settings);
+  const issues = [...fleetIssues(settings as Settings), ...notifyIssues((settings as Settings).notify)];
   if (issues.length > 0) throw invalid(`${subject} is not valid`, issues);
   return settings as Settings;
 }

@@ -2,6 +2,7 @@ import type { Call } from "../memory/calls/call.js";
 import { transact } from "../memory/calls/transact.js";
 import type { Transaction } from "../memory/calls/transaction.js";
 import type { Store } from "../storage/store.js";
+import { removeLogsOfRemovedTasks } from "./logs/log-entries.js";
 import { unreadBy } from "./mail/mailbox.js";
 import { listingKeys, messageKey, messageKeys, parseMessage, type StoredMessage, threadOf } from "./mail/message.js";
 import { latestFirst } from "./sort-keys.js";
@@ -31,6 +32,7 @@ export async function removeFinished(request: Call, ageMs: number): Promise<{ ta
       }
     }
   }
+  await removeLogsOfRemovedTasks(call);
   for await (const page of store.pages(holdUpKeys.range(), BATCH)) {
     await commit((tx) =>
       removeIdleHoldUps(

@@ -4,6 +4,7 @@ import { changeOperations } from "./changes.js";
 import { doctorOperations } from "./doctor.js";
 import { findingOperations } from "./findings.js";
 import { keyOperations } from "./keys.js";
+import { logOperations } from "./logs.js";
 import { mailOperations } from "./mail.js";
 import type { Operation } from "./operation.js";
 import { overviewOperations } from "./overviews.js";
@@ -20,6 +21,7 @@ export const operations = {
   ...keyOperations,
   ...changeOperations,
   ...taskOperations,
+  ...logOperations,
   ...mailOperations,
   ...threadOperations,
   ...findingOperations,

@@ -48,6 +48,8 @@ const soundInputs = {
   "task.output": [{ ...held, language: "c", files: [{ path: "a", lines: 1 }], test_results: { passed: 1 } }],
   "task.audit": [audit("fail", { task_id: "in review" })],
   "task.renew": [held],
+  "task.capture": [{ ...held, text: "a", omitted: 1, end: true }],
+  "task.log": [{ ...held, after: 0 }],
   "task.release": [{ task_id: "blocked" }],
   "task.show": [{ task_id: "held" }],
   "task.cancel": [{ task_id: "waiting" }],

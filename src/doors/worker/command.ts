@@ -2,6 +2,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { backOff } from "../../time/back-off.js";
+import { ProcessTree } from "./process-tree.js";
 
 /** Between TERM and KILL. It leaves time to hand the task back within the 10 s that container runtimes allow. */
 export const GRACE_MS = 5000;
@@ -30,14 +32,19 @@ export class Command {
 
   /** Rejects when the program cannot be started. */
   static async start({ argv: [program, ...args], env, stdin, cwd }: CommandLine): Promise<Command> {
-    const child = spawn(program, args, { env, cwd, detached: hasGroups });
+    const tree = hasGroups ? new ProcessTree() : undefined;
+    const child = spawn(program, args, { env: { ...env, ...tree?.mark }, cwd, detached: hasGroups });
     await once(child, "spawn");
+    tree?.plant(child.pid as number);
     // A command need not read its input.
     child.stdin.on("error", () => {}).end(stdin);
-    return new Command(child);
+    return new Command(child, tree);
   }
 
-  private constructor(readonly child: ChildProcessWithoutNullStreams) {
+  private constructor(
+    readonly child: ChildProcessWithoutNullStreams,
+    private readonly tree: ProcessTree | undefined,
+  ) {
     this.ended = this.supervise();
   }
 
@@ -52,50 +59,34 @@ export class Command {
 
   stop(): Promise<void> {
     this.wasInterrupted ||= !this.hasExited;
-    this.stopping ??= this.endGroup();
+    this.stopping ??= this.endAll();
     return this.stopping;
   }
 
   private async supervise(): Promise<Exit> {
     const { child } = this;
-    const dismissGuard = hasGroups ? guardGroup(child.pid as number) : undefined;
     const closed = once(child, "close");
     const lastOutput = () => Promise.race([closed, sleep(LAST_OUTPUT_MS, undefined, { ref: false })]);
     const [code, signal] = await once(child, "exit");
     child.stdout.resume();
     await lastOutput();
     await this.stop();
-    dismissGuard?.();
-    // A process that left the group may hold the pipes open for ever.
+    this.tree?.release();
+    // A process that is out of reach, such as another user's, may hold the pipes open for ever.
     await lastOutput();
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
     return { code, signal };
   }
 
-  private async endGroup(): Promise<void> {
+  private async endAll(): Promise<void> {
+    const { tree } = this;
+    if (!tree) return void this.child.kill();
     const deadline = performance.now() + GRACE_MS;
-    for (let isAlive = this.signal("SIGTERM"); isAlive; isAlive = this.signal(0)) {
-      if (performance.now() > deadline) return void this.signal("SIGKILL");
-      await sleep(20);
+    let isAlive = await tree.signal("SIGTERM");
+    // KILL goes out more than once, since a process may start another just before it dies.
+    for (let looks = 1; isAlive && performance.now() < deadline + 1000; looks++) {
+      await backOff(looks, { firstMs: 10, longestMs: 200 });
+      isAlive = await tree.signal(performance.now() > deadline ? "SIGKILL" : 0);
     }
   }
-
-  /** False when there is no process left to signal. */
-  private signal(signal: NodeJS.Signals | 0): boolean {
-    try {
-      return hasGroups ? process.kill(-(this.child.pid as number), signal) : this.child.kill(signal);
-    } catch {
-      return false;
-    }
-  }
-}
-
-/** Kills the group if this process dies first, or the command would go on working beside its successor. */
-function guardGroup(group: number): () => void {
-  const script = 'read -r dismissed || kill -s KILL -- "-$0"';
-  const guard = spawn("/bin/sh", ["-c", script, `${group}`], { stdio: ["pipe", "ignore", "ignore"], detached: true });
-  // An image without a shell has no guard.
-  guard.on("error", () => {}).unref();
-  guard.stdin?.on("error", () => {});
-  return () => guard.stdin?.end("\n");
 }

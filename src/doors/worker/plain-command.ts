@@ -36,14 +36,14 @@ function launch(argv: Launch["argv"], { verdict, onStderr }: PlainCommandOptions
     stdin: `${stringifyJson(note === undefined ? claim : { ...claim, note })}\n`,
     stdout(text) {
       run.alive();
-      run.log(text);
+      run.log(text, "stdout");
       reader.write(text);
       return records.backlog >= LONGEST_BACKLOG ? records.queue : undefined;
     },
     stderr(text) {
       const plain = stripVTControlCharacters(text);
       run.alive();
-      run.log(plain);
+      run.log(text, "stderr");
       stderr.add(plain);
       onStderr?.(plain);
     },

@@ -30,8 +30,8 @@ export interface Run {
     input: InputOf<Name>,
     options?: { limited?: boolean },
   ): Promise<OutputOf<Name>>;
-  /** Adds to what `task.log` shows. The worker takes secrets out. */
-  log(text: string): void;
+  /** Adds to what `task.log` shows. The worker takes secrets out, also where one is cut between pieces of a stream. */
+  log(text: string, stream?: "stdout" | "stderr"): void;
   /** A sign of life, which starts the stall limit again. */
   alive(): void;
   /** Adds what was used since the last call. The worker stops the process if that spends a budget. */

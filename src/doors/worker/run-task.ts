@@ -1,10 +1,12 @@
 // One task, from its claim to its report.
 import { hasCode, MemorySyncError, messageOf } from "../../errors.js";
+import { AttemptLog } from "./attempt-log.js";
 import { Command } from "./command.js";
 import type { HeldTask } from "./held-task.js";
 import { isRefusal, operationFor } from "./printed-records.js";
 import type { Result, Run } from "./program.js";
 import { CHECK_THE_COMMAND } from "./result-of-command.js";
+import { Secrets } from "./secrets.js";
 import type { Outcome, WorkOptions } from "./work-options.js";
 
 type Ended = { outcome: Outcome; message: string };
@@ -19,6 +21,7 @@ export async function runTask(held: HeldTask, options: WorkOptions): Promise<voi
   onEvent({ event: "claimed", ...names, review: claim.review, title: claim.task.title });
   const [halt, done] = [new AbortController(), new AbortController()];
   const signal = AbortSignal.any([stop, halt.signal]);
+  const log = new AttemptLog(held, new Secrets(options.env), options.onNotice);
   let trouble: unknown;
   const keeping = held.keep(options.lease * 1000, done.signal).then(
     (isLost) => isLost && halt.abort(),
@@ -40,7 +43,7 @@ export async function runTask(held: HeldTask, options: WorkOptions): Promise<voi
         MEMORY_SYNC_REVIEW: `${claim.review}`,
       },
       call: (name, input) => held.call(name, input),
-      log() {},
+      log: (text, stream) => log.add(text, stream),
       alive() {},
       spend() {},
       stop: () => void command?.stop(),
@@ -73,6 +76,7 @@ export async function runTask(held: HeldTask, options: WorkOptions): Promise<voi
       if (stopped) result = undefined;
     }
     await place?.close((await held.standing()).is);
+    await log.end();
     if (trouble) throw trouble;
     onEvent({ event: "ended", ...names, ...(await settle(held, result)) });
     if (result?.is === "unusable") throw new MemorySyncError("usage", result.message);

@@ -12,8 +12,9 @@ export class Tail {
   }
 
   toString(): string {
-    const end = this.kept.slice(-this.most).toWellFormed().trim();
-    const dropped = this.length - this.most;
-    return dropped > 0 ? `[${dropped} earlier characters left out]\n${end}` : end;
+    if (this.length <= this.most) return this.kept.toWellFormed().trim();
+    // The word at the cut goes too: half of a secret would not be recognised as one.
+    const end = this.kept.slice(-this.most).replace(/^\S{0,1024}\s/, "");
+    return `[${this.length - end.length} earlier characters left out]\n${end.toWellFormed().trim()}`;
   }
 }

@@ -64,6 +64,7 @@ test("no write of any kind takes a revision, or fails, when it is repeated", asy
     ["task.assign", { ...task, ...t1, review_by: "auditor" }],
     ["task.claim", {}],
     ["task.renew", { ...t1, attempt: 1 }],
+    ["task.capture", { ...t1, attempt: 1, text: "a" }],
     ["task.release", t1],
     ["task.cancel", t1],
     ["task.retry", t1],

@@ -30,9 +30,9 @@ export async function fleet(store = { path: scratchFolder(), backend: "sqlite" }
   onTestFinished(() => memory.close());
   const folder = scratchFolder();
 
-  function start(flags, command, { agent = "builder", where = flagsOf(store) } = {}) {
+  function start(flags, command, { agent = "builder", where = flagsOf(store), env = {} } = {}) {
     const line = ["work", ...where, "--agent", agent, ...flags, "--", ...command];
-    const worker = startCommand(line, { cwd: folder, env: { CLI: commandPath, NODE: process.execPath } });
+    const worker = startCommand(line, { cwd: folder, env: { CLI: commandPath, NODE: process.execPath, ...env } });
     onTestFinished(() => void worker.child.kill("SIGKILL"));
     return worker;
   }

@@ -13,5 +13,6 @@ export const handWritten: CommandList = {
   export: () => import("./export.js"),
   import: () => import("./import.js"),
   migrate: () => import("./migrate.js"),
+  "task.log": () => import("./task-log.js"),
   "schema.show": () => import("./schema-show.js"),
 };

@@ -3,6 +3,7 @@ import { MemorySyncError } from "../../../errors.js";
 import { name, text } from "../../../operations/operation.js";
 import { describeLocation } from "../../../storage/location.js";
 import { startServer } from "../../http/server.js";
+import { runOperatorDuties } from "../../notify/operator-duties.js";
 import { defineCommand } from "../command.js";
 
 export const command = defineCommand({
@@ -36,7 +37,11 @@ export const command = defineCommand({
       allowOrigins: allow_origin,
       log,
     });
+    const stopping = new AbortController();
+    let duties: Promise<unknown> | undefined;
     try {
+      const { env } = invocation.terminal;
+      duties = runOperatorDuties(connection, { allowCommands: false, env, signal: stopping.signal, log });
       const { url, needsTokens, location } = server;
       const { backend } = location;
       if (invocation.flags.json) invocation.printJson({ url, backend, needs_tokens: needsTokens });
@@ -48,7 +53,8 @@ export const command = defineCommand({
       }
       if (!signal.aborted) await once(signal, "abort");
     } finally {
-      await server.close();
+      stopping.abort();
+      await Promise.all([duties, server.close()]);
     }
   },
 });
