@@ -13,9 +13,9 @@ const TOO_LARGE = `A request to a server is at most ${bodyBytes} bytes (80 MiB).
  * operation gives in a local store, which the server cannot give as it would never see the NaN or the Date.
  */
 export function checkSendable(name: string, operation: Operation, input: unknown): undefined | Promise<never> {
-  const allowance = { bytes: bodyBytes, refusal: TOO_LARGE };
+  const budget = { bytes: bodyBytes, refusal: TOO_LARGE };
   try {
-    for (const part of partsOf(name, operation, input)) if (part !== undefined) checkValue(part, allowance);
+    for (const part of partsOf(name, operation, input)) if (part !== undefined) checkValue(part, budget);
     return undefined;
   } catch (error) {
     return (operation.checksOwnInput ? undefined : checkInput(name, operation.input, input)) ?? Promise.reject(error);

@@ -8,10 +8,10 @@ import type { Connection, ConnectionCallOptions, Trust } from "../../operations/
 import type { Operation } from "../../operations/operation.js";
 import { type InputOf, type OperationName, type OutputOf, operations } from "../../operations/table.js";
 import { ACCESS_HEADER, AGENT_HEADER, PINNED_HEADER, REQUEST_ID_HEADER, TIMED_OUT_HEADER } from "../http/protocol.js";
-import { Courier } from "./courier.js";
 import { checkSendable, encodeInput } from "./encode-input.js";
 import { Endpoint, type Request } from "./endpoint.js";
 import { readReply } from "./read-reply.js";
+import { RetryingSender } from "./retrying-sender.js";
 
 export interface RemoteOptions {
   url: string;
@@ -27,7 +27,7 @@ export interface RemoteOptions {
 /** The same operations, run by a server. */
 export class RemoteConnection implements Connection {
   private readonly endpoint: Endpoint;
-  private readonly courier: Courier;
+  private readonly sender: RetryingSender;
   private readonly sliceSeconds: number;
   // Truly private, so that printing a connection does not print its token.
   readonly #headers: OutgoingHttpHeaders;
@@ -44,7 +44,7 @@ export class RemoteConnection implements Connection {
       ...(trust?.proven && { [PINNED_HEADER]: "true" }),
     };
     this.endpoint = new Endpoint(url);
-    this.courier = new Courier(this.endpoint, retryMs);
+    this.sender = new RetryingSender(this.endpoint, retryMs);
     this.sliceSeconds = sliceSeconds;
   }
 
@@ -92,12 +92,12 @@ export class RemoteConnection implements Connection {
     }
     if (name === "changes" && fields.from_now) return this.fixNow(request);
     if (this.fixingNow) await this.fixingNow;
-    return readReply(await this.courier.deliver(request), this.endpoint.url);
+    return readReply(await this.sender.send(request), this.endpoint.url);
   }
 
   /** Later calls hold back until the server has said when "now" was, so that a watcher misses none of their writes. */
   private async fixNow(request: Request) {
-    const reply = this.courier.deliver(request);
+    const reply = this.sender.send(request);
     const fixing = Promise.allSettled([this.fixingNow, reply]).then(() => {
       if (this.fixingNow === fixing) this.fixingNow = undefined;
     });
@@ -129,7 +129,7 @@ export class RemoteConnection implements Connection {
       }
       for (;;) {
         const left = Math.max(0, deadline - performance.now()) / 1000;
-        const reply = await this.courier.deliver({
+        const reply = await this.sender.send({
           ...slice(Math.min(left, this.sliceSeconds)),
           signal: ending.signal,
         });
@@ -141,7 +141,7 @@ export class RemoteConnection implements Connection {
       signal?.throwIfAborted();
       if (error !== ending.signal.reason) throw error;
       // Closed. One last look gives what a timeout would, or the claim that was made as the wait was cut.
-      return readReply(await this.courier.deliver(slice(0), false), url);
+      return readReply(await this.sender.send(slice(0), false), url);
     } finally {
       this.waits.delete(ending);
       signal?.removeEventListener("abort", end);

@@ -20,15 +20,15 @@ export function createApp(service: Service): App {
   const app: App = new Hono({ strict: false });
 
   app.post("/v1/:operation", async ({ env, req }) => {
-    const visit = await service.admit(env);
+    const request = await service.admit(env);
     const name = req.param("operation");
     if (getOnly.has(name)) throw wrongMethod("GET", name);
     checkServed(name);
     if (env.incoming.url?.includes("?")) {
       throw new MemorySyncError("usage", "An operation takes its input as a JSON body, not in the query.");
     }
-    const input = parseBody(await service.readBody(visit));
-    return jsonReply(await service.run(visit, name, input, requestIdOf(visit)));
+    const input = parseBody(await service.readBody(request));
+    return jsonReply(await service.run(request, name, input, requestIdOf(request)));
   });
 
   app.get("/v1/events", (exchange) => streamEvents(service, exchange));

@@ -6,9 +6,9 @@ import { operations } from "../../operations/table.js";
 import { parseBody } from "./bodies.js";
 import { declaring, percentDecoded } from "./gate.js";
 import { type App, type Exchange, errorReply, jsonReply } from "./reply.js";
-import { requestIdOf, type Service, type Visit } from "./service.js";
+import { type AdmittedRequest, requestIdOf, type Service } from "./service.js";
 
-type Route = (service: Service, visit: Visit, exchange: Exchange) => Promise<Response>;
+type Route = (service: Service, request: AdmittedRequest, exchange: Exchange) => Promise<Response>;
 
 /** The routes of memory_sync.py, with its bodies and statuses. */
 export function addOriginalRoutes(app: App, service: Service): void {
@@ -30,11 +30,11 @@ export function addOriginalRoutes(app: App, service: Service): void {
   add(["POST", "DELETE"], "/cleanup", cleanup);
 }
 
-const listKeys: Route = async (service, visit, { req }) => {
+const listKeys: Route = async (service, request, { req }) => {
   const found: ListedKey[] = [];
   let cursor: string | undefined;
   do {
-    const page = await service.run(visit, "keys", { by: req.query("agent") || undefined, cursor });
+    const page = await service.run(request, "keys", { by: req.query("agent") || undefined, cursor });
     found.push(...page.keys);
     cursor = page.cursor ?? undefined;
   } while (cursor !== undefined);
@@ -49,29 +49,29 @@ const listKeys: Route = async (service, visit, { req }) => {
   return jsonReply({ total: keys.length, keys });
 };
 
-const countByAgent: Route = async (service, visit) => {
-  const agents = Object.entries((await service.run(visit, "stats", {})).agents);
+const countByAgent: Route = async (service, request) => {
+  const agents = Object.entries((await service.run(request, "stats", {})).agents);
   return jsonReply(Object.fromEntries(agents.flatMap(([id, { key_count }]) => (key_count ? [[id, key_count]] : []))));
 };
 
-const stats: Route = async (service, visit) => {
-  const all = await service.run(visit, "stats", {});
-  return jsonReply(scriptStats(all, visit.caller.access === "admin" ? all.location : undefined));
+const stats: Route = async (service, request) => {
+  const all = await service.run(request, "stats", {});
+  return jsonReply(scriptStats(all, request.caller.access === "admin" ? all.location : undefined));
 };
 
-const listSchemas: Route = async (service, visit) => {
-  const schemas = (await service.run(visit, "schema.list", {})).schemas.map(({ name }) => name);
+const listSchemas: Route = async (service, request) => {
+  const schemas = (await service.run(request, "schema.list", {})).schemas.map(({ name }) => name);
   return jsonReply({ schemas, count: schemas.length });
 };
 
-const read: Route = async (service, visit) => {
+const read: Route = async (service, request) => {
   // From the request line, since a key may hold what a parsed URL would tidy away.
-  const parts = /^\/read\/([^/?]+)\/([^?]*[^/?])/.exec(visit.incoming.url ?? "");
+  const parts = /^\/read\/([^/?]+)\/([^?]*[^/?])/.exec(request.incoming.url ?? "");
   if (!parts) throw new MemorySyncError("usage", "Use /read/<agent_id>/<key>");
   const [agent_id, key] = parts.slice(1).map((part) => percentDecoded(part, "The path"));
-  visit.caller = declaring(visit.caller, agent_id);
+  request.caller = declaring(request.caller, agent_id);
   try {
-    return jsonReply({ key, agent_id, value: (await service.run(visit, "read", { key })).value });
+    return jsonReply({ key, agent_id, value: (await service.run(request, "read", { key })).value });
   } catch (error) {
     throw hasCode(error, "not_found") ? new MemorySyncError("not_found", "Key not found or expired") : error;
   }
@@ -88,9 +88,9 @@ function parseWrite(body: Buffer): Record<string, unknown> & { agent_id: string 
   throw new MemorySyncError("usage", "Missing required fields: agent_id, key, value");
 }
 
-const write: Route = async (service, visit) => {
-  const { agent_id, value, ...rest } = parseWrite(await service.readBody(visit));
-  visit.caller = declaring(visit.caller, agent_id);
+const write: Route = async (service, request) => {
+  const { agent_id, value, ...rest } = parseWrite(await service.readBody(request));
+  request.caller = declaring(request.caller, agent_id);
   const input: Record<string, unknown> = { value };
   const ignored: string[] = [];
   for (const [field, given] of Object.entries(rest)) {
@@ -98,7 +98,7 @@ const write: Route = async (service, visit) => {
     else if (given !== null && given !== "") input[field] = given;
   }
   try {
-    const { key, warnings, applied, reason } = await service.run(visit, "write", input, requestIdOf(visit));
+    const { key, warnings, applied, reason } = await service.run(request, "write", input, requestIdOf(request));
     if (ignored.length > 0) warnings.push(`These fields mean nothing to a write: ${ignored.join(", ")}.`);
     const notes = { ...(warnings.length > 0 && { warnings }), ...(applied === false && { applied, reason }) };
     return jsonReply({ status: "written", key, agent_id, ...notes }, 201);
@@ -109,5 +109,5 @@ const write: Route = async (service, visit) => {
   }
 };
 
-const cleanup: Route = async (service, visit) =>
-  jsonReply({ status: "ok", removed: (await service.run(visit, "cleanup", {})).removed });
+const cleanup: Route = async (service, request) =>
+  jsonReply({ status: "ok", removed: (await service.run(request, "cleanup", {})).removed });

@@ -23,7 +23,7 @@ export interface ServiceOptions {
 }
 
 /** A request that the gate has let in. */
-export interface Visit extends HttpBindings {
+export interface AdmittedRequest extends HttpBindings {
   caller: Caller;
   body: Buffer | undefined;
 }
@@ -48,11 +48,11 @@ export class Service {
   }
 
   /** A small body is awaited first, so that one look at the tokens does for the whole request. */
-  async admit(request: HttpBindings): Promise<Visit> {
-    const { incoming, outgoing } = request;
+  async admit(bindings: HttpBindings): Promise<AdmittedRequest> {
+    const { incoming, outgoing } = bindings;
     try {
       this.checkRunning();
-      const body = hasSmallBody(incoming) ? await this.bodies.read(request) : undefined;
+      const body = hasSmallBody(incoming) ? await this.bodies.read(bindings) : undefined;
       return { incoming, outgoing, body, caller: identify(incoming, await this.gate.tokens()) };
     } catch (error) {
       if (error instanceof HttpRefusal && error.status === 401) this.metrics.unauthorized++;
@@ -64,8 +64,8 @@ export class Service {
     if (this.isStopping) throw tryLater("The server is shutting down. Try again.");
   }
 
-  /** Throws once the visit's token is revoked, or one has come to be needed. */
-  async confirm({ incoming, caller }: Visit): Promise<void> {
+  /** Throws once the request's token is revoked, or one has come to be needed. */
+  async confirm({ incoming, caller }: AdmittedRequest): Promise<void> {
     try {
       identify(incoming, await this.gate.tokens());
     } catch (error) {
@@ -74,21 +74,21 @@ export class Service {
   }
 
   /** A large body can take minutes to arrive, in which time its token may be revoked. */
-  async readBody(visit: Visit): Promise<Buffer> {
-    if (visit.body) return visit.body;
-    const hasArrived = visit.incoming.complete;
-    const body = await this.bodies.read(visit);
-    if (!hasArrived) await this.confirm(visit);
+  async readBody(request: AdmittedRequest): Promise<Buffer> {
+    if (request.body) return request.body;
+    const hasArrived = request.incoming.complete;
+    const body = await this.bodies.read(request);
+    if (!hasArrived) await this.confirm(request);
     return body;
   }
 
   async run<Name extends OperationName>(
-    visit: Visit,
+    request: AdmittedRequest,
     name: Name,
     input: unknown,
     options?: CallOptions,
   ): Promise<OutputOf<Name>> {
-    const { caller } = visit;
+    const { caller } = request;
     const call: Call = { engine: this.engine, caller, signal: options?.signal };
     let endWait: (() => void) | undefined;
     const started = performance.now();
@@ -97,11 +97,11 @@ export class Service {
       checkServed(name);
       if (options?.requestId !== undefined) call.requestId = scopedId(options.requestId, name, input);
       if (isObject(input) && input.wait && "wait" in operations[name].input.properties) {
-        endWait = this.beginWait(visit, call, input.wait);
+        endWait = this.beginWait(request, call, input.wait);
       }
       const output = await execute(name, input, call);
       // What a wait found may have been written after its token was revoked.
-      if (endWait && operations[name].access === "read") await this.confirm(visit);
+      if (endWait && operations[name].access === "read") await this.confirm(request);
       const namesPlace = caller.access !== "admin" && isObject(output) && "location" in output;
       return (namesPlace ? { ...output, location: HIDDEN_PLACE } : output) as OutputOf<Name>;
     } catch (error) {
@@ -134,14 +134,14 @@ export class Service {
     this.options.log(message);
   }
 
-  private beginWait(visit: Visit, call: Call, seconds: unknown): () => void {
+  private beginWait(request: AdmittedRequest, call: Call, seconds: unknown): () => void {
     const { waitSeconds } = this.options.limits;
     // Any other mistake in it is the operation's to word.
     if (typeof seconds === "number" && seconds > waitSeconds && seconds <= limits.durationSeconds) {
       const message = `A request waits at most ${waitSeconds} seconds. Ask again when it returns with nothing.`;
       throw new MemorySyncError("usage", message);
     }
-    const { incoming, outgoing } = visit;
+    const { incoming, outgoing } = request;
     const given = call.signal;
     const ending = new AbortController();
     const end = () => ending.abort(new MemorySyncError("usage", "The caller stopped waiting."));
@@ -150,7 +150,7 @@ export class Service {
     given?.addEventListener("abort", end);
     call.signal = ending.signal;
     call.waiting = {
-      confirmAccess: () => this.confirm(visit).then(() => ending.signal.throwIfAborted()),
+      confirmAccess: () => this.confirm(request).then(() => ending.signal.throwIfAborted()),
       onTimeout: () => outgoing.headersSent || outgoing.setHeader(TIMED_OUT_HEADER, "true"),
     };
     this.metrics.waits++;
@@ -172,6 +172,6 @@ export function checkServed(name: string): asserts name is OperationName {
   }
 }
 
-export const requestIdOf = ({ incoming }: Visit): CallOptions => ({
+export const requestIdOf = ({ incoming }: AdmittedRequest): CallOptions => ({
   requestId: (incoming.headers[REQUEST_ID_HEADER] as string | undefined) || undefined,
 });

@@ -1,5 +1,6 @@
 import { MemorySyncError } from "../../errors.js";
 import { limits } from "../../limits.js";
+import { backOff } from "../../time/back-off.js";
 import { REQUEST_ID_HEADER } from "../http/protocol.js";
 import type { Endpoint, Reply, Request } from "./endpoint.js";
 
@@ -10,13 +11,13 @@ const neverSent = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN"]);
 const cutOff = new Set(["ECONNRESET", "EPIPE", "ETIMEDOUT", "EHOSTUNREACH", "ENETUNREACH"]);
 
 /** A store's own outage is not among these: it has no Retry-After, and is an answer like any other. */
-function isPassing({ status, headers }: Reply): boolean {
+function isTemporary({ status, headers }: Reply): boolean {
   if (status === 503) return "retry-after" in headers || headers["content-type"] !== "application/json";
   return status === 502 || status === 504;
 }
 
-/** Delivers a request, repeating it through lost replies and restarts for as long as that cannot apply it twice. */
-export class Courier {
+/** Sends a request, repeating it through lost replies and restarts for as long as that cannot apply it twice. */
+export class RetryingSender {
   /** Until a server has answered once, finding none is more likely a wrong URL than a restart. */
   private hasReached = false;
 
@@ -25,7 +26,7 @@ export class Courier {
     private readonly retryMs: number,
   ) {}
 
-  async deliver(request: Request, mayRepeat = true): Promise<Reply> {
+  async send(request: Request, mayRepeat = true): Promise<Reply> {
     const safeUntil = Date.now() + SAFE_TO_REPEAT_MS;
     let giveUpAt: number | undefined;
     let mayHaveArrived = false;
@@ -36,7 +37,7 @@ export class Courier {
       try {
         const reply = await (failures === 0 ? this.endpoint.post(request) : this.postBy(safeUntil, request));
         this.hasReached = true;
-        if (!isPassing(reply)) return reply;
+        if (!isTemporary(reply)) return reply;
         mayHaveArrived ||= !("retry-after" in reply.headers);
         problem = `HTTP status ${reply.status}`;
       } catch (error) {
@@ -47,7 +48,7 @@ export class Courier {
         problem = message.trim() || code;
       }
       giveUpAt ??= Math.min(Date.now() + this.retryMs, safeUntil);
-      if (mayRepeat && isWorthRepeating) await pause(Math.min(10 * 2 ** failures, 500) * (0.5 + Math.random()));
+      if (mayRepeat && isWorthRepeating) await backOff(failures + 1, { firstMs: 15, longestMs: 750 }, request.signal);
       if (mayRepeat && isWorthRepeating && Date.now() < giveUpAt) continue;
       const isInDoubt = mayHaveArrived && REQUEST_ID_HEADER in request.headers;
       const doubt = isInDoubt
@@ -72,5 +73,3 @@ export class Courier {
     }
   }
 }
-
-const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
