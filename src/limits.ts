@@ -47,10 +47,14 @@ export const limits = {
     bodyBytes: 80 * MiB,
     /** Of all the requests in hand. */
     heldBodyBytes: 256 * MiB,
+    /** Of the replies that their readers have not yet taken. */
+    heldReplyBytes: 64 * MiB,
     connections: 2048,
+    /** Fewer than the connections, so that some are always left for calls. */
+    waits: 2000,
     streams: 256,
     waitSeconds: 300,
-    /** How long a stream's reader may leave an event unread. */
+    /** How long the reader of a stream or a large reply may take nothing. */
     slowReaderMs: 30_000,
     /** How long requests may take to finish at shutdown. */
     shutdownMs: 10_000,

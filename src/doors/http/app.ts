@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { MemorySyncError } from "../../errors.js";
+import { operations } from "../../operations/table.js";
 import { VERSION } from "../../version.js";
 import { parseBody } from "./bodies.js";
 import { serveDashboard } from "./dashboard.js";
@@ -28,7 +29,8 @@ export function createApp(service: Service): App {
       throw new MemorySyncError("usage", "An operation takes its input as a JSON body, not in the query.");
     }
     const input = parseBody(await service.readBody(request));
-    return jsonReply(await service.run(request, name, input, requestIdOf(request)));
+    const output = await service.run(request, name, input, requestIdOf(request));
+    return service.reply(request, output, operations[name].access === "read");
   });
 
   app.get("/v1/events", (exchange) => streamEvents(service, exchange));

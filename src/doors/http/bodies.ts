@@ -8,7 +8,7 @@ import { decodeText } from "../../text/decode.js";
 import { tryLater } from "./reply.js";
 
 /** Bodies up to this size are bounded well enough by the limit on connections. */
-const SMALL_BYTES = 64 * 1024;
+export const SMALL_BYTES = 64 * 1024;
 
 export const hasSmallBody = ({ headers }: IncomingMessage): boolean => Number(headers["content-length"]) <= SMALL_BYTES;
 

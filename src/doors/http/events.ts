@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { MemorySyncError } from "../../errors.js";
 import { stringifyJson } from "../../json/stringify.js";
-import type { OutputOf } from "../../operations/table.js";
+import { backOff } from "../../time/back-off.js";
 import { declaring } from "./gate.js";
 import { type Exchange, replyHeaders, tryLater } from "./reply.js";
 import type { AdmittedRequest, Service } from "./service.js";
@@ -28,7 +28,9 @@ export async function streamEvents(service: Service, exchange: Exchange): Promis
   const query = { ...filter, limit: PAGE_ROWS };
   const from = after === undefined ? { from_now: true } : { after: Number(after) };
   // Before the headers, so that a bad filter or a trimmed cursor gets its own status.
-  const first = await service.run(request, "changes", { ...query, ...from });
+  const start = await service
+    .run(request, "changes", { ...query, ...from, limit: 1 })
+    .then(({ changes: [first], cursor }) => from.after ?? (first ? first.revision - 1 : cursor));
   if (service.metrics.streams >= service.options.limits.streams)
     throw tryLater("Too many streams are open. Try again.");
 
@@ -36,57 +38,50 @@ export async function streamEvents(service: Service, exchange: Exchange): Promis
   outgoing.writeHead(200, { ...replyHeaders("text/event-stream"), "x-accel-buffering": "no", connection: "close" });
   if (incoming.method === "HEAD") outgoing.end();
   else {
-    const start = from.after ?? (first.changes[0] ? first.changes[0].revision - 1 : first.cursor);
     outgoing.write(`retry: 1000\nid: ${start}\nevent: ready\ndata: {"cursor":${start}}\n\n`);
-    await follow(service, request, query, first);
+    await follow(service, request, query, start);
   }
   return RESPONSE_ALREADY_SENT;
 }
 
-async function follow(
-  service: Service,
-  request: AdmittedRequest,
-  query: object,
-  first: OutputOf<"changes">,
-): Promise<void> {
+async function follow(service: Service, request: AdmittedRequest, query: object, start: number): Promise<void> {
   const { outgoing } = request;
-  const wait = Math.min(HEARTBEAT_SECONDS, service.options.limits.waitSeconds);
+  const gone = new AbortController();
+  outgoing.on("close", () => gone.abort());
+  outgoing.on("timeout", () => {
+    service.metrics.droppedStreams++;
+    outgoing.destroy();
+  });
+  const { waitSeconds, slowReaderMs } = service.options.limits;
+  const wait = Math.min(HEARTBEAT_SECONDS, waitSeconds);
   service.metrics.streams++;
   try {
-    for (let page = first; !service.isStopping && !outgoing.destroyed; ) {
-      if (page.changes.length === 0) await send(service, request, `id: ${page.cursor}\n\n`);
-      for (const change of page.changes) {
-        await send(service, request, `id: ${change.revision}\nevent: change\ndata: ${stringifyJson(change)}\n\n`);
-      }
-      page = await service.run(request, "changes", { ...query, after: page.cursor, wait });
+    for (let after = start, refusals = 0; !service.isStopping && !outgoing.destroyed; ) {
+      const sent = await sendPage(service, request, { ...query, after, wait });
+      refusals = sent === undefined ? refusals + 1 : 0;
+      after = sent ?? after;
+      if (refusals > 0) await backOff(refusals, { firstMs: 200, longestMs: 10_000 }, gone.signal);
+      if (outgoing.writableNeedDrain) await once(outgoing.setTimeout(slowReaderMs), "drain", { signal: gone.signal });
+      outgoing.setTimeout(0);
+      service.replies.release(request);
     }
     outgoing.end();
   } catch (error) {
     if (outgoing.destroyed) return;
-    outgoing.end(
-      `event: failure\ndata: ${stringifyJson({ error: service.shown(error, request.caller).toJSON() })}\n\n`,
-    );
+    const failure = stringifyJson({ error: service.shown(error, request.caller).toJSON() });
+    outgoing.setTimeout(slowReaderMs).end(`event: failure\ndata: ${failure}\n\n`);
   } finally {
+    service.replies.release(request);
     service.metrics.streams--;
   }
 }
 
-async function send(service: Service, request: AdmittedRequest, text: string): Promise<void> {
-  const { outgoing } = request;
-  if (outgoing.write(text)) return;
-  const gone = new AbortController();
-  const onClose = () => gone.abort();
-  if (outgoing.destroyed) onClose();
-  outgoing.on("close", onClose);
-  const timer = setTimeout(() => {
-    service.metrics.droppedStreams++;
-    outgoing.destroy();
-  }, service.options.limits.slowReaderMs);
-  try {
-    await once(outgoing, "drain", { signal: gone.signal });
-  } finally {
-    clearTimeout(timer);
-    outgoing.off("close", onClose);
-  }
-  await service.confirm(request);
+/** Gives the next cursor, or undefined if there was no room. The page is not kept while a reader is waited for. */
+async function sendPage(service: Service, request: AdmittedRequest, query: object): Promise<number | undefined> {
+  const { changes, cursor } = await service.run(request, "changes", query);
+  const events = changes.map((change) => `id: ${change.revision}\nevent: change\ndata: ${stringifyJson(change)}\n\n`);
+  const body = service.replies.hold(request, events.join("") || `id: ${cursor}\n\n`, true);
+  if (body === undefined) return undefined;
+  request.outgoing.write(body);
+  return cursor;
 }

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { MemorySyncError } from "../../errors.js";
-import { hashOfSecret, readEdition, readTokens, type TokenTable } from "../../memory/agents/tokens.js";
+import { hashOfSecret, readEdition, readTokens, type Token } from "../../memory/agents/tokens.js";
 import { type Access, accessLevels, type Caller } from "../../memory/calls/call.js";
 import { checkAgentName } from "../../memory/keys/names.js";
 import { OWNER } from "../../operations/connection.js";
@@ -9,6 +9,9 @@ import { ACCESS_HEADER, AGENT_HEADER, PINNED_HEADER } from "./protocol.js";
 import { HttpRefusal } from "./reply.js";
 
 export const MAKE_A_TOKEN = "memory-sync token create AGENT";
+
+/** By the hash of each secret. */
+type TokenTable = ReadonlyMap<string, { agent: string | undefined; access: Access }>;
 
 const unauthorized = (message: string) =>
   new HttpRefusal("forbidden", message, 401, { "www-authenticate": 'Bearer realm="memory-sync"' });
@@ -22,6 +25,7 @@ export class Gate {
   constructor(
     private readonly store: Store,
     private needsTokens: boolean,
+    private readonly ownerSecret?: string,
   ) {}
 
   /** Undefined while none is needed. The requests of one turn of the event loop share one read. */
@@ -36,7 +40,11 @@ export class Gate {
     if (edition !== undefined) this.needsTokens = true;
     if (!this.needsTokens) return undefined;
     if (this.known && this.known.edition === edition) return this.known.table;
-    const table = await readTokens(this.store);
+    const owner = { agent: undefined, access: OWNER.access };
+    const table: TokenTable = new Map<string, typeof owner | Token>([
+      ...(await readTokens(this.store)),
+      ...(this.ownerSecret === undefined ? [] : [[hashOfSecret(this.ownerSecret), owner] as const]),
+    ]);
     this.known = { edition, table };
     return table;
   }
@@ -66,7 +74,7 @@ function entitled(headers: IncomingHttpHeaders, tokens: TokenTable | undefined):
   // Also on a store with no tokens: whoever sends one expects its limits, and not an owner's access.
   const token = tokens?.get(hashOfSecret(authorization.replace(/^bearer +/i, "")));
   if (!token) throw unauthorized(`The token is not this store's, or was revoked. Make a new one: ${MAKE_A_TOKEN}`);
-  return declaring({ agent: token.agent, access: token.access, proven: true }, agent);
+  return declaring({ agent: token.agent, access: token.access, proven: token.agent !== undefined }, agent);
 }
 
 /** The caller, once its request has named an agent. */

@@ -46,7 +46,7 @@ const listKeys: Route = async (service, request, { req }) => {
     ttl: expires_at === undefined ? null : (Date.parse(expires_at) - Date.parse(timestamp)) / 1000,
     value_type: pythonTypes[value_type],
   }));
-  return jsonReply({ total: keys.length, keys });
+  return service.reply(request, { total: keys.length, keys }, true);
 };
 
 const countByAgent: Route = async (service, request) => {
@@ -71,7 +71,7 @@ const read: Route = async (service, request) => {
   const [agent_id, key] = parts.slice(1).map((part) => percentDecoded(part, "The path"));
   request.caller = declaring(request.caller, agent_id);
   try {
-    return jsonReply({ key, agent_id, value: (await service.run(request, "read", { key })).value });
+    return service.reply(request, { key, agent_id, value: (await service.run(request, "read", { key })).value }, true);
   } catch (error) {
     throw hasCode(error, "not_found") ? new MemorySyncError("not_found", "Key not found or expired") : error;
   }

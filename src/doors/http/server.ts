@@ -23,6 +23,8 @@ export interface ServerOptions {
   allowHosts?: readonly string[] | undefined;
   /** Web pages that may call it. */
   allowOrigins?: readonly string[] | undefined;
+  /** A token that is never stored, with the access of whoever opens the store. With it, tokens are needed. */
+  secret?: string | undefined;
   limits?: Partial<ServerLimits> | undefined;
   sweepMs?: number | undefined;
   log(message: string): void;
@@ -39,7 +41,7 @@ export interface RunningServer {
 export async function startServer(connection: Connection, options: ServerOptions): Promise<RunningServer> {
   const { engine } = connection;
   if (!engine) throw new MemorySyncError("usage", "A server needs a store: give a path or a postgres:// URL.");
-  const { host = "127.0.0.1", port, allowHosts = [], allowOrigins = [], log } = options;
+  const { host = "127.0.0.1", port, allowHosts = [], allowOrigins = [], secret, log } = options;
   const { address, isLoopback } = await resolveHost(host);
   const isReachable = !isLoopback || allowHosts.length > 0;
   const hosts = isLoopback ? [...allowHosts, ...(host.includes(":") ? [] : [host])] : allowHosts;
@@ -50,7 +52,12 @@ export async function startServer(connection: Connection, options: ServerOptions
   });
 
   const serverLimits = { ...limits.server, ...options.limits };
-  const service = new Service(engine, { needsTokens: isReachable, limits: serverLimits, log });
+  const service = new Service(engine, {
+    needsTokens: isReachable || secret !== undefined,
+    secret,
+    limits: serverLimits,
+    log,
+  });
   const tokens = await service.gate.tokens();
   if (isReachable && tokens?.size === 0) {
     const where = isLoopback ? `as ${allowHosts[0]}` : `on ${host}`;
@@ -65,8 +72,8 @@ export async function startServer(connection: Connection, options: ServerOptions
   const server = createServer({ ...timeouts, keepAlive: true, keepAliveInitialDelay: 15_000 }, (request, response) => {
     if (guard(request, response)) void route(request, response);
   });
-  server.maxConnections = serverLimits.connections;
-  // For a reader that stops in the middle of a reply.
+  server.on("connection", (socket) => service.connections.add(socket));
+  // For a connection that is silent for longer than any wait.
   server.timeout = 2 * limits.server.waitSeconds * 1000;
   await listen(server, address, port);
   server.on("error", (error) => service.logOnce(error.message));
@@ -106,7 +113,7 @@ async function resolveHost(host: string): Promise<{ address: string; isLoopback:
 
 async function listen(server: Server, host: string, port: number): Promise<void> {
   try {
-    await once(server.listen({ host, port, backlog: server.maxConnections }), "listening");
+    await once(server.listen({ host, port, backlog: limits.server.connections }), "listening");
   } catch (error) {
     const message = `Cannot listen on ${host} port ${port} (${messageOf(error)}). Choose another --port or --host.`;
     throw new MemorySyncError("unavailable", message);

@@ -1,8 +1,9 @@
 import type { HttpBindings } from "@hono/node-server";
 import { asMemorySyncError, httpStatusOf, MemorySyncError } from "../../errors.js";
+import { stringifyJson } from "../../json/stringify.js";
 import { isObject } from "../../json/value.js";
 import { limits } from "../../limits.js";
-import type { Call, Caller, CallOptions } from "../../memory/calls/call.js";
+import type { Call, Caller, CallOptions, WaitHooks } from "../../memory/calls/call.js";
 import type { Engine } from "../../memory/calls/engine.js";
 import { scopedId } from "../../memory/calls/request-id.js";
 import { execute } from "../../operations/execute.js";
@@ -11,13 +12,17 @@ import { describeLocation } from "../../storage/location.js";
 import { Bodies, hasSmallBody } from "./bodies.js";
 import { Gate, identify } from "./gate.js";
 import { Metrics } from "./metrics.js";
+import { OpenConnections } from "./open-connections.js";
 import { REQUEST_ID_HEADER, TIMED_OUT_HEADER } from "./protocol.js";
-import { HttpRefusal, tryLater } from "./reply.js";
+import { ReadSlots } from "./read-slots.js";
+import { HttpRefusal, replyHeaders, tryLater } from "./reply.js";
+import { UnsentReplies } from "./unsent-replies.js";
 
 export type ServerLimits = Record<keyof typeof limits.server, number>;
 
 export interface ServiceOptions {
   needsTokens: boolean;
+  secret?: string | undefined;
   limits: ServerLimits;
   log(message: string): void;
 }
@@ -31,20 +36,30 @@ export interface AdmittedRequest extends HttpBindings {
 const STORE_FAILURE = "The server cannot use its store. Its log says why.";
 const HIDDEN_PLACE = "(the server's store)";
 
+/** These can take long and give little, so they must not keep other reads waiting. */
+const slowReads = new Set(["search", "brief", "doctor"]);
+
 /** What every route shares: who is calling, and running an operation for someone across a network. */
 export class Service {
   readonly gate: Gate;
   readonly bodies: Bodies;
+  readonly replies: UnsentReplies;
+  readonly connections: OpenConnections;
   readonly metrics = new Metrics();
   isStopping = false;
+  private readonly reads: ReadSlots;
   private lastLogged = { message: "", at: 0 };
 
   constructor(
     readonly engine: Engine,
     readonly options: ServiceOptions,
   ) {
-    this.gate = new Gate(engine.store, options.needsTokens);
+    this.gate = new Gate(engine.store, options.needsTokens, options.secret);
     this.bodies = new Bodies(options.limits);
+    this.replies = new UnsentReplies(options.limits);
+    this.connections = new OpenConnections(options.limits.connections);
+    // A local store reads without waiting, so more at once would gain nothing.
+    this.reads = new ReadSlots(engine.store.location.backend === "postgres" ? 16 : 4);
   }
 
   /** A small body is awaited first, so that one look at the tokens does for the whole request. */
@@ -53,7 +68,9 @@ export class Service {
     try {
       this.checkRunning();
       const body = hasSmallBody(incoming) ? await this.bodies.read(bindings) : undefined;
-      return { incoming, outgoing, body, caller: identify(incoming, await this.gate.tokens()) };
+      const caller = identify(incoming, await this.gate.tokens());
+      this.connections.noteAdmitted(bindings);
+      return { incoming, outgoing, body, caller };
     } catch (error) {
       if (error instanceof HttpRefusal && error.status === 401) this.metrics.unauthorized++;
       throw this.shown(error, undefined);
@@ -96,10 +113,12 @@ export class Service {
     try {
       checkServed(name);
       if (options?.requestId !== undefined) call.requestId = scopedId(options.requestId, name, input);
+      const limit = operations[name].access === "read" && !slowReads.has(name) ? this.reads.run : undefined;
       if (isObject(input) && input.wait && "wait" in operations[name].input.properties) {
-        endWait = this.beginWait(request, call, input.wait);
+        endWait = this.beginWait(request, call, input.wait, limit);
       }
-      const output = await execute(name, input, call);
+      const perform = () => execute(name, input, call);
+      const output = await (limit && !endWait ? limit(perform) : perform());
       // What a wait found may have been written after its token was revoked.
       if (endWait && operations[name].access === "read") await this.confirm(request);
       const namesPlace = caller.access !== "admin" && isObject(output) && "location" in output;
@@ -112,6 +131,15 @@ export class Service {
       endWait?.();
       this.metrics.countCall(name, outcome, endWait ? undefined : performance.now() - started);
     }
+  }
+
+  /** An output as a reply, within the limit on those that are unsent. */
+  reply(request: AdmittedRequest, output: unknown, onlyRead: boolean): Response {
+    const body = this.replies.hold(request, stringifyJson(output), onlyRead);
+    if (body !== undefined) return new Response(body, { headers: replyHeaders() });
+    // What was written stands, and a 503 would say that it does not. Its Idempotency-Key fetches the reply again.
+    if (!onlyRead) request.incoming.socket.destroy();
+    throw tryLater("Too many large replies are waiting for their readers. Try again.");
   }
 
   /** The error as this caller may see it. Only admins learn where the store is; the log has the rest. */
@@ -134,13 +162,14 @@ export class Service {
     this.options.log(message);
   }
 
-  private beginWait(request: AdmittedRequest, call: Call, seconds: unknown): () => void {
-    const { waitSeconds } = this.options.limits;
+  private beginWait(request: AdmittedRequest, call: Call, seconds: unknown, limit: WaitHooks["limit"]): () => void {
+    const { waitSeconds, waits } = this.options.limits;
     // Any other mistake in it is the operation's to word.
     if (typeof seconds === "number" && seconds > waitSeconds && seconds <= limits.durationSeconds) {
       const message = `A request waits at most ${waitSeconds} seconds. Ask again when it returns with nothing.`;
       throw new MemorySyncError("usage", message);
     }
+    if (this.metrics.waits >= waits) throw tryLater("Too many requests are waiting. Try again.");
     const { incoming, outgoing } = request;
     const given = call.signal;
     const ending = new AbortController();
@@ -150,6 +179,7 @@ export class Service {
     given?.addEventListener("abort", end);
     call.signal = ending.signal;
     call.waiting = {
+      limit,
       confirmAccess: () => this.confirm(request).then(() => ending.signal.throwIfAborted()),
       onTimeout: () => outgoing.headersSent || outgoing.setHeader(TIMED_OUT_HEADER, "true"),
     };

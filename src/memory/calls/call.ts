@@ -37,6 +37,8 @@ export interface Call extends CallOptions {
 export interface WaitHooks {
   /** Runs after each look that found nothing and before each commit, and throws to end the wait. */
   confirmAccess(): Promise<unknown>;
+  /** Runs each look, for a door that limits how many run at once. */
+  limit?: (<T>(look: () => Promise<T>) => Promise<T>) | undefined;
   onTimeout(): void;
 }
 

@@ -6,7 +6,7 @@ export function waitFor<T>(call: Call, seconds: number, probe: () => Promise<T |
   const options = { timeoutMs: seconds * 1000, signal };
   if (!waiting) return engine.store.wakeUps.waitFor(probe, options);
   const confirmedProbe = async () => {
-    const found = await probe();
+    const found = await (waiting.limit?.(probe) ?? probe());
     if (found === undefined) await waiting.confirmAccess();
     return found;
   };

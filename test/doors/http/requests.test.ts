@@ -93,18 +93,45 @@ test("large bodies share one allowance, which a sender that hangs up gives back"
   await expect.poll(large, { timeout: 20_000 }).toBe(200);
 });
 
-test("an idle connection holds up no other, and those past the limit are closed", async () => {
-  const { port, get } = await serve(sqliteStore(), { limits: { connections: 2 } });
+test("at the limit of connections, a stranger's is closed before an idle one, and a busy one never", async () => {
+  const { port, get, post, token: make, owner } = await serve(sqliteStore(), { limits: { connections: 3 } });
+  const token = await make("builder");
   const open = async () => {
     const socket = connect(port, "127.0.0.1").on("error", () => {});
     await once(socket, "connect");
     return socket.resume();
   };
-  const idle = [await open(), await open()];
-  await once(await open(), "close");
-  idle[0].destroy();
-  await expect.poll(async () => (await get("/health")).status, { timeout: 20_000 }).toBe(200);
-  idle[1].destroy();
+  const waiting = post("mail.inbox", { wait: 120 }, { token });
+  const known = await open();
+  const ask = () => known.write(`GET /metrics HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${token}\r\n\r\n`);
+  const metrics = async () => ask() && String(await once(known, "data"));
+  await expect.poll(metrics, { timeout: 20_000 }).toContain("open_waits 1");
+  const closed = once(await open(), "close");
+  expect((await get("/health")).status).toBe(200);
+  await closed;
+  expect(await metrics()).toContain("open_waits 1");
+  await owner.mail.send({ recipient: "builder", subject: "s", body: "b" });
+  expect((await waiting).json.messages).toHaveLength(1);
+});
+
+test("waits past their limit are turned away, and calls still answered", async () => {
+  const { post, metric, close } = await serve(sqliteStore(), { limits: { waits: 1 } });
+  const wait = () => post("mail.inbox", { wait: 120 }, { agent: "builder" });
+  const first = wait();
+  await expect.poll(() => metric("open_waits"), { timeout: 20_000 }).toBe(1);
+  expect(await wait()).toMatchObject({ status: 503, headers: { "retry-after": "1" } });
+  await close();
+  expect((await first).status).toBe(200);
+});
+
+test("large replies share one allowance, which a reader that has stopped loses", async () => {
+  const { begin, post, owner } = await serve(sqliteStore(), { limits: { heldReplyBytes: 1, slowReaderMs: 1000 } });
+  await owner.write({ key: "large", value: "x".repeat(15e6) });
+  const [stalled] = await once(begin("POST", "/v1/read").end('{"key":"large"}'), "response");
+  stalled.on("error", () => {});
+  const large = async () => (await post("read", { key: "large" })).status;
+  expect([await large(), (await post("write", { key: "k", value: 1 })).status]).toEqual([503, 200]);
+  await expect.poll(large, { timeout: 20_000, interval: 300 }).toBe(200);
 });
 
 test("an Idempotency-Key applies a request once, and never swallows a different request", async () => {

@@ -139,6 +139,15 @@ test.each([{}, { "content-length": 21 }])(
   },
 );
 
+test("a server's own secret has the owner's access, is never stored, and shuts out those without it", async () => {
+  const { get, owner, token } = await serve(undefined, { secret: "only-in-memory" });
+  expect((await get("/v1/whoami")).status).toBe(401);
+  expect((await owner.token.list()).tokens).toEqual([]);
+  expect((await get("/v1/whoami", { token: await token("builder") })).json.agent).toBe("builder");
+  const asOwner = await get("/v1/whoami", { token: "only-in-memory" });
+  expect(asOwner.json).toMatchObject({ agent: null, access: "admin", proven: false });
+});
+
 test("the first token ends the streams that had none, and neither revoking it nor emptying the store opens the server", async () => {
   const store = { path: scratchFolder(), backend: "file", durability: "process" };
   const { post, events, token, owner } = await serve(store);
