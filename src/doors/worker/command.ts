@@ -22,6 +22,8 @@ export interface CommandLine {
   env: NodeJS.ProcessEnv;
   stdin: string;
   cwd?: string | undefined;
+  /** Sent in place of SIGTERM. */
+  stopSignal?: NodeJS.Signals | undefined;
 }
 
 export class Command {
@@ -31,19 +33,20 @@ export class Command {
   private wasInterrupted = false;
 
   /** Rejects when the program cannot be started. */
-  static async start({ argv: [program, ...args], env, stdin, cwd }: CommandLine): Promise<Command> {
+  static async start({ argv: [program, ...args], env, stdin, cwd, stopSignal }: CommandLine): Promise<Command> {
     const tree = hasGroups ? new ProcessTree() : undefined;
     const child = spawn(program, args, { env: { ...env, ...tree?.mark }, cwd, detached: hasGroups });
     await once(child, "spawn");
     tree?.plant(child.pid as number);
     // A command need not read its input.
     child.stdin.on("error", () => {}).end(stdin);
-    return new Command(child, tree);
+    return new Command(child, tree, stopSignal);
   }
 
   private constructor(
     readonly child: ChildProcessWithoutNullStreams,
     private readonly tree: ProcessTree | undefined,
+    private readonly stopSignal: NodeJS.Signals = "SIGTERM",
   ) {
     this.ended = this.supervise();
   }
@@ -82,7 +85,7 @@ export class Command {
     const { tree } = this;
     if (!tree) return void this.child.kill();
     const deadline = performance.now() + GRACE_MS;
-    let isAlive = await tree.signal("SIGTERM");
+    let isAlive = await tree.signal(this.stopSignal);
     // KILL goes out more than once, since a process may start another just before it dies.
     for (let looks = 1; isAlive && performance.now() < deadline + 1000; looks++) {
       await backOff(looks, { firstMs: 10, longestMs: 200 });

@@ -47,6 +47,8 @@ export interface Launch {
   argv: readonly [string, ...string[]];
   env: NodeJS.ProcessEnv;
   stdin: string;
+  /** Sent in place of SIGTERM to stop it. */
+  stopSignal?: NodeJS.Signals | undefined;
   /** Gets the text as it comes, cut anywhere. No more is read until a promise that it returns has settled. */
   stdout(text: string): undefined | Promise<void>;
   stderr(text: string): void;

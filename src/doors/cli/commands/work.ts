@@ -1,4 +1,6 @@
+import type { Static } from "typebox";
 import { findStore } from "../../../config/find-store.js";
+import { HOST_NAMES } from "../../../config/fleet-settings.js";
 import { invalid, MemorySyncError } from "../../../errors.js";
 import { DEFAULT_LEASE_MS } from "../../../fleet/tasks/task.js";
 import { duration, flag, positiveDuration } from "../../../operations/operation.js";
@@ -6,6 +8,7 @@ import { explain } from "../../../schemas/explain.js";
 import { didYouMean } from "../../../schemas/issues.js";
 import { nearest } from "../../../schemas/nearest.js";
 import { plainCommand } from "../../worker/plain-command.js";
+import type { Program } from "../../worker/program.js";
 import { work } from "../../worker/work.js";
 import type { WorkEvent } from "../../worker/work-options.js";
 import { defineCommand } from "../command.js";
@@ -14,9 +17,15 @@ import { safeLine, safeLines } from "../render/safe-text.js";
 
 const input = {
   type: "object",
-  required: ["command"],
   properties: {
-    command: { type: "array", items: { type: "string" }, minItems: 1, description: "The program and its arguments" },
+    command: {
+      type: "array",
+      items: { type: "string" },
+      minItems: 1,
+      description: "The program and its arguments, or a host's arguments",
+    },
+    host: { type: "string", enum: HOST_NAMES, description: "A coding agent to run, in place of a program" },
+    instructions: { type: "string", description: "With --host: added to its prompt" },
     concurrency: { type: "integer", minimum: 1, maximum: 256, description: "Tasks at a time (default 1)" },
     once: flag("Wait for one task, do it, and exit"),
     wait: duration("Exit after this long with nothing to do; 0 drains the queue"),
@@ -32,7 +41,7 @@ export const command = defineCommand({
   async run(invocation, given) {
     const issues = explain(input, given);
     if (issues.length > 0) throw invalid("The input to work is not valid", issues);
-    const { agent, terminal } = invocation;
+    const { agent } = invocation;
     if (agent === undefined) throw new MemorySyncError("usage", "Say who works: --agent NAME or MEMORY_SYNC_AGENT.");
     const { concurrency = 1, once = false, lease = DEFAULT_LEASE_MS / 1000, wait } = given;
     const unheard = new AbortController();
@@ -41,9 +50,7 @@ export const command = defineCommand({
 
     const claims = await work(await invocation.connect(), {
       ...{ agent, concurrency, once, lease, wait, signal },
-      program: plainCommand(given.command as [string, ...string[]], {
-        onStderr: (text) => terminal.stderr.write(safeLines(text)),
-      }),
+      program: await programOf(invocation, agent, given),
       env: await environment(invocation),
       onNotice: (message) => invocation.notice(message),
       onEvent(event) {
@@ -62,6 +69,17 @@ export const command = defineCommand({
     }
   },
 });
+
+async function programOf(invocation: Invocation, agent: string, given: Static<typeof input>): Promise<Program> {
+  const { command: [name, ...args] = [], host, instructions } = given;
+  if (host) {
+    const { workerHost } = await import("./work-host.js");
+    return workerHost(invocation, agent, { host, args: given.command, instructions });
+  }
+  if (name === undefined) throw new MemorySyncError("usage", "COMMAND is missing. Give a program after --, or --host.");
+  if (instructions !== undefined) throw new MemorySyncError("usage", "--instructions is for --host. Leave it out.");
+  return plainCommand([name, ...args], { onStderr: (text) => invocation.terminal.stderr.write(safeLines(text)) });
+}
 
 /** Fails at once on a wrong address, and points out the two slips that would look like an empty queue. */
 async function introduce(invocation: Invocation, agent: string): Promise<void> {

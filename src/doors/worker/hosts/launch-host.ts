@@ -1,0 +1,98 @@
+import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { stateFolder } from "../git/state-folder.js";
+import type { Launch, Run } from "../program.js";
+import { followFiles } from "./growing-files.js";
+import type { Host, Start, Started } from "./host.js";
+import { LineSplitter } from "./line-splitter.js";
+import { RunObserver } from "./run-observer.js";
+import { writeToolServer } from "./tool-server.js";
+
+/** A killed worker leaves its run's folder behind. */
+const ABANDONED_MS = 7 * 86_400_000;
+const TRANSCRIPT_POLL_MS = 500;
+
+export type HostLaunch = Pick<Start, "program" | "args" | "usdLeft"> & { prompt: string };
+
+export async function launchHost(host: Host, run: Run, { prompt, ...given }: HostLaunch): Promise<Launch> {
+  const folder = run.folder ?? process.cwd();
+  // The tools hold the store's secrets. The model's shell has no need of them.
+  const { MEMORY_SYNC_TOKEN: _token, MEMORY_SYNC_URL: _url, ...inherited } = run.env;
+  const env = { ...inherited, PWD: folder };
+  const observer = new RunObserver(host, run);
+  const scratch = makeScratch(run.env);
+  const removeScratch = () => rmSync(scratch, { recursive: true, force: true });
+  try {
+    const server = writeToolServer(run, scratch);
+    const started = await host.start({ ...given, env, folder, scratch, server: server.command }, observer);
+    const output = readOutput(started, observer, run);
+    return {
+      argv: [given.program, ...started.args],
+      env: { ...env, ...started.env },
+      stdin: prompt,
+      stopSignal: host.stopSignal,
+      stdout: output.stdout,
+      stderr: output.stderr,
+      end(ending) {
+        output.end();
+        const result = observer.result(ending, server.hasStarted());
+        removeScratch();
+        return result;
+      },
+    };
+  } catch (error) {
+    removeScratch();
+    throw error;
+  }
+}
+
+/** Not in the temporary folder, where a sandboxed model could rewrite what is run outside its sandbox. */
+function makeScratch(env: NodeJS.ProcessEnv): string {
+  const runs = stateFolder(env, "runs");
+  for (const name of readdirSync(runs)) {
+    const made = statSync(join(runs, name), { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+    if (Date.now() - made > ABANDONED_MS) rmSync(join(runs, name), { recursive: true, force: true });
+  }
+  return mkdtempSync(join(runs, "run-"));
+}
+
+function readOutput({ onEvent, onStderr, transcript }: Started, observer: RunObserver, run: Run) {
+  const stdout = new LineSplitter(
+    (line) => attempt(() => onEvent(JSON.parse(line) as never)) || observer.printed(line),
+  );
+  const stderr = new LineSplitter((coloured) => {
+    const line = stripVTControlCharacters(coloured);
+    // Frames of a stack trace would push the cause out of a report.
+    if (!/^\s+at /.test(line)) observer.printed(line);
+    onStderr?.(line);
+  });
+  const follow =
+    transcript && followFiles(transcript.files, (line) => attempt(() => transcript.onEntry(JSON.parse(line) as never)));
+  const poll = follow && setInterval(() => attempt(follow), TRANSCRIPT_POLL_MS).unref();
+  const feed = (lines: LineSplitter) => (text: string) => {
+    run.alive();
+    lines.write(text);
+    return undefined;
+  };
+  return {
+    stdout: feed(stdout),
+    stderr: feed(stderr),
+    end() {
+      clearInterval(poll);
+      stderr.end();
+      stdout.end();
+      if (follow) attempt(follow);
+    },
+  };
+}
+
+/** A host's next version may print another shape, or move a file. That must not bring the worker down. */
+function attempt(read: () => void): boolean {
+  try {
+    read();
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,26 @@
+import type { Run } from "../program.js";
+import type { Host } from "./host.js";
+
+/** Room for a task's whole description and its story, which the default briefing would cut. */
+const BRIEFING_TOKENS = 8000;
+
+const WORK = `Do this task in the current folder. End by calling fleet_task_update with status "completed" and what you did, "failed" and why, or "blocked" and your question.`;
+const REVIEW = `Review this task's work. End by calling fleet_task_audit with the verdict "pass" or "fail", and your findings.`;
+const UNATTENDED =
+  "Nobody reads your replies, and only that call counts. If a tool that you cannot do without is denied, stop without it, and a person will be asked to allow the tool.";
+
+export async function promptFor(run: Run, host: Host, instructions: string | undefined): Promise<string> {
+  const { agent, claim, note } = run;
+  const request = { task_id: claim.task.task_id, wording: "tools", max_tokens: BRIEFING_TOKENS } as const;
+  const { text } = await run.call("brief", request);
+  // A briefing quotes agents' text as JSON, in which this is the same text.
+  const inert = (part: string) => (host.attachesMentions ? part.replaceAll("@", "\\u0040") : part);
+  const opening = `You are ${JSON.stringify(agent)}, working unattended in a fleet of agents.`;
+  const parts = [
+    `${inert(opening)} ${claim.review ? REVIEW : WORK} ${UNATTENDED}`,
+    instructions,
+    inert(note ?? ""),
+    inert(text),
+  ];
+  return `${parts.filter(Boolean).join("\n\n")}\n`;
+}
