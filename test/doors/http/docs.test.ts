@@ -35,15 +35,27 @@ test("the examples in docs/server.md run against a real server", async () => {
 });
 
 test("the page states the server's real limits", () => {
-  const { bodyBytes, heldBodyBytes, waitSeconds, streams, connections, slowReaderMs, shutdownMs } = limits.server;
+  const {
+    bodyBytes,
+    heldBodyBytes,
+    heldReplyBytes,
+    waits,
+    waitSeconds,
+    streams,
+    connections,
+    slowReaderMs,
+    shutdownMs,
+  } = limits.server;
   const page = readPage("docs/server.md").replaceAll("\n", " ");
   for (const text of [
     `| ${bodyBytes / 2 ** 20} MiB | 413`,
     `| ${heldBodyBytes / 2 ** 20} MiB | 503`,
     `| ${waitSeconds} seconds |`,
+    `| ${heldReplyBytes / 2 ** 20} MiB | 503`,
+    `included | ${waits.toLocaleString("en")} |`,
     `Streams | ${streams} |`,
     `Connections | ${connections.toLocaleString("en")} |`,
-    `unread for ${slowReaderMs / 1000} seconds`,
+    `takes nothing for ${slowReaderMs / 1000} seconds`,
     `${shutdownMs / 1000} seconds to finish`,
   ]) {
     expect(page).toContain(text);
