@@ -4,6 +4,7 @@ import { MemorySyncError } from "../errors.js";
 import { parseUserJson } from "../json/parse.js";
 import { isObject } from "../json/value.js";
 import { decodeText, encodingOf, readBytes } from "../text/decode.js";
+import { inMainCheckout } from "./git-checkout.js";
 import { checkSettings, rolesByAgent, type Settings } from "./settings.js";
 
 export const DEFAULT_FOLDER = "shared_memory";
@@ -50,7 +51,7 @@ async function parseConfig(file: string, bytes: Uint8Array): Promise<ConfigFile 
   }
   const settings = { ...(await checkSettings(document.sharedMemory, `sharedMemory in ${file}`)) };
   if (settings.url === undefined || settings.path !== undefined) {
-    settings.path = resolvePath(dirname(file), settings.path ?? DEFAULT_FOLDER);
+    settings.path = resolvePath(inMainCheckout(dirname(file)), settings.path ?? DEFAULT_FOLDER);
   }
   if (isObject(document.agents)) {
     const others = Object.keys(document.agents).map((agent) => [agent, []] as const);

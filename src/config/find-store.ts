@@ -11,6 +11,7 @@ import {
   readConfigIfOurs,
   resolvePath,
 } from "./config-file.js";
+import { inMainCheckout } from "./git-checkout.js";
 import { checkSettings, type Settings } from "./settings.js";
 
 export interface FindOptions extends Settings {
@@ -48,7 +49,7 @@ export async function findStore(options: FindOptions, { cwd, env }: Surroundings
     ? { config: await readConfig(resolvePath(cwd, configName)) }
     : await lookAround(cwd);
   const configured = nearest.config && placeOf(nearest.config.settings, cwd, `${nearest.config.file} has path and url`);
-  const place = named ?? configured ?? { path: nearest.folder ?? join(cwd, DEFAULT_FOLDER) };
+  const place = named ?? configured ?? { path: nearest.folder ?? join(inMainCheckout(cwd), DEFAULT_FOLDER) };
 
   // A config that was merely found says nothing about some other store.
   const samePlace = configured !== undefined && isSamePlace(configured, place);
@@ -94,7 +95,15 @@ interface Nearest {
   folder?: string;
 }
 
+/** A git worktree looks from the main checkout first, so that all of a project's agents meet in one store. */
 async function lookAround(cwd: string): Promise<Nearest> {
+  let main = inMainCheckout(cwd);
+  while (!existsSync(main)) main = dirname(main);
+  const nearest = (await lookUpward(main)) ?? (main === cwd ? undefined : await lookUpward(cwd));
+  return nearest ?? { config: await readConfigIfOurs(join(homeFolder(), ".openclaw", "config.json")) };
+}
+
+async function lookUpward(cwd: string): Promise<Nearest | undefined> {
   const owner = statSync(cwd).uid;
   // Stopping at another owner's folder keeps a file planted in /tmp from redirecting everyone's writes.
   for (let at = cwd; statSync(at).uid === owner; at = dirname(at)) {
@@ -105,7 +114,7 @@ async function lookAround(cwd: string): Promise<Nearest> {
     if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return { folder };
     if (at === dirname(at)) break;
   }
-  return { config: await readConfigIfOurs(join(homeFolder(), ".openclaw", "config.json")) };
+  return undefined;
 }
 
 export const isServerUrl = (url: string | undefined): url is string => url !== undefined && /^https?:\/\//i.test(url);
