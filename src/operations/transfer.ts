@@ -61,7 +61,10 @@ export const transferOperations = {
     },
     async run(call, { to, to_backend }) {
       const { migrate } = await import("../memory/transfer/migrate.js");
-      return migrate(call, to, to_backend);
+      const { cacheIn, removeCacheFile } = await import("../search/cache-file.js");
+      const migration = await migrate(call, to, to_backend);
+      if (migration.from.backend !== "postgres") removeCacheFile(cacheIn(migration.from.location));
+      return migration;
     },
   }),
 };

@@ -4,6 +4,7 @@ import type { Backend, Head } from "./backend.js";
 export type Reader = Pick<
   Backend,
   | "get"
+  | "getPage"
   | "scan"
   | "changes"
   | "history"
@@ -19,8 +20,10 @@ export type Reader = Pick<
 /** Stands in for a store that does not exist yet, so that reading one never creates it. */
 export function absentBackend(clockOffset: () => number = () => 0): Reader {
   const head = (): Head => ({ id: "", revision: 0, floor: 0, now: Date.now() + clockOffset() });
+  const get: Reader["get"] = async (keys) => ({ entries: keys.map(() => undefined), now: head().now });
   return {
-    get: async (keys) => ({ entries: keys.map(() => undefined), now: head().now }),
+    get,
+    getPage: get,
     scan: async () => ({ entries: [], more: false, now: head().now }),
     changes: async () => ({ changes: [], cursor: 0, more: false }),
     history: async () => ({ changes: [], more: false }),

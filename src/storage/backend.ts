@@ -7,6 +7,9 @@ export interface Backend {
   /** Live entries from one snapshot, in the order asked. An expired entry is absent, swept or not. */
   get(keys: readonly string[]): Promise<Read>;
 
+  /** As `get`, for a listing: it stops after the entry with which the values pass `limits.pageBytes`. */
+  getPage(keys: readonly string[]): Promise<Read>;
+
   /** Live entries in a range, from one snapshot, in the order of their keys' UTF-8 bytes. */
   scan(range: Range): Promise<Page>;
 

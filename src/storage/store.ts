@@ -1,5 +1,4 @@
 import { MemorySyncError } from "../errors.js";
-import { limits } from "../limits.js";
 import { absentBackend, type Reader } from "./absent-backend.js";
 import type * as Contract from "./backend.js";
 import { openBackend } from "./drivers.js";
@@ -45,21 +44,8 @@ export class Store {
     return this.read((backend) => backend.get(keys));
   }
 
-  /** As `get`, for a listing: it stops short once the values pass `limits.pageBytes`, and is not one snapshot. */
-  async getPage(keys: readonly string[]): Promise<Contract.Read> {
-    const entries: Contract.Read["entries"] = [];
-    let [size, largest] = [0, 1];
-    // The first few show how many fit.
-    for (let count = 10; ; count = Math.ceil((limits.pageBytes - size) / largest)) {
-      const { entries: batch, now } = await this.get(keys.slice(entries.length, entries.length + count));
-      for (const entry of batch) {
-        entries.push(entry);
-        size += entry?.value.length ?? 0;
-        largest = Math.max(largest, entry?.value.length ?? 0);
-        if (size >= limits.pageBytes) return { entries, now };
-      }
-      if (entries.length === keys.length) return { entries, now };
-    }
+  getPage(keys: readonly string[]): Promise<Contract.Read> {
+    return this.read((backend) => backend.getPage(keys));
   }
 
   scan(range: Contract.Range): Promise<Contract.Page> {

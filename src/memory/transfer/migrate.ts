@@ -2,7 +2,6 @@ import { realpathSync } from "node:fs";
 import { resolvePath } from "../../config/config-file.js";
 import { locationOf, storesIn } from "../../config/find-store.js";
 import { asMemorySyncError, MemorySyncError } from "../../errors.js";
-import { cacheIn, removeCacheFile } from "../../search/cache-file.js";
 import type { Backend, BackendName, Location } from "../../storage/backend.js";
 import { describeLocation } from "../../storage/location.js";
 import { targetNotEmpty } from "../../storage/storage-errors.js";
@@ -59,7 +58,6 @@ async function move(call: Call, source: Backend, from: Location, target: Target)
     throw withNote(error, `A copy remains at ${describeLocation(to)}: remove it before trying again.`);
   }
   await target.close();
-  if (from.backend !== "postgres") removeCacheFile(cacheIn(from.path));
   return { from: placeOf(from), to: placeOf(to), ...(loaded as Loaded) };
 }
 

@@ -11,6 +11,7 @@ import type {
   ReadCount,
   Snapshot,
 } from "../backend.js";
+import { fillPage } from "../fill-page.js";
 import { isUserKey } from "../key-space.js";
 import { unsafeFileSystem } from "../local/file-system.js";
 import { localError } from "../local/local-errors.js";
@@ -42,6 +43,10 @@ export class FileBackend implements Backend {
 
   get(keys: readonly string[]) {
     return this.reading((document, now) => ({ entries: keys.map((key) => liveEntry(document, key, now)), now }));
+  }
+
+  getPage(keys: readonly string[]) {
+    return this.reading((document, now) => ({ entries: fillPage(keys, (key) => liveEntry(document, key, now)), now }));
   }
 
   scan(range: Range) {

@@ -16,6 +16,7 @@ import type {
   Snapshot,
   Summary,
 } from "../backend.js";
+import { fillPage } from "../fill-page.js";
 import { plainArray, textArray } from "./arrays.js";
 import { BatchedReads } from "./batched-reads.js";
 import { CommitListener } from "./commit-listener.js";
@@ -48,6 +49,21 @@ export class PostgresBackend implements Backend {
 
   get(keys: readonly string[]): Promise<Read> {
     return this.reads.get(keys);
+  }
+
+  async getPage(keys: readonly string[]): Promise<Read> {
+    const fits = keys.length * limits.valueBytes <= limits.pageBytes;
+    const { entries, now } = await this.get(fits ? keys : keys.slice(0, await this.countWithinPage(keys)));
+    return { entries: fillPage(entries, (entry) => entry), now };
+  }
+
+  /** The server knows each value's size without reading it. */
+  private async countWithinPage(keys: readonly string[]): Promise<number> {
+    const sizes = `SELECT n, sum((SELECT octet_length(value) FROM ${this.database.address.quotedSchema}.entries e
+      WHERE e.key = asked.key)) OVER (ORDER BY n) AS bytes FROM unnest($1::text[]) WITH ORDINALITY asked (key, n)`;
+    const firstPast = `SELECT min(n)::integer FROM (${sizes}) sizes WHERE bytes > ${limits.pageBytes}`;
+    const [row] = await this.database.query<[number | null]>(firstPast, [textArray(keys)]);
+    return row?.[0] ?? keys.length;
   }
 
   scan(range: Range): Promise<Page> {

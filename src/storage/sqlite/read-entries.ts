@@ -1,7 +1,8 @@
 import type { Entry, Page, Range, Read } from "../backend.js";
+import { fillPage } from "../fill-page.js";
 import { damagedStore } from "../local/local-errors.js";
 import type { SqlValue } from "../local/sqlite-binding.js";
-import { fillPage, ifSmall, type SmallValue } from "./pages.js";
+import { ifSmall, type SmallValue } from "./pages.js";
 import type { Session } from "./session.js";
 
 type Fields = [revision: number, agent: string, time: number | null, expiresAt: number | null, type: string | null];

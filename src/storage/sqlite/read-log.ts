@@ -1,6 +1,7 @@
 import type { Change, ChangePage, ChangeQuery } from "../backend.js";
+import { fillPage } from "../fill-page.js";
 import { trimmedCursor } from "../storage-errors.js";
-import { fillPage, ifSmall, type SmallValue } from "./pages.js";
+import { ifSmall, type SmallValue } from "./pages.js";
 import type { Session } from "./session.js";
 
 type Text = string | null;

@@ -1,7 +1,7 @@
 import { limits } from "../../limits.js";
 import type { Snapshot, SnapshotItem } from "../backend.js";
+import { fillPage } from "../fill-page.js";
 import { localError } from "../local/local-errors.js";
-import { fillPage } from "./pages.js";
 import { completeEntry, type EntryRow, selectEntries } from "./read-entries.js";
 import { readChanges } from "./read-log.js";
 import type { Session } from "./session.js";

@@ -2,6 +2,7 @@ import { basename, dirname } from "node:path";
 import { MemorySyncError } from "../../errors.js";
 import { limits } from "../../limits.js";
 import type * as Contract from "../backend.js";
+import { fillPage } from "../fill-page.js";
 import { isUserKey } from "../key-space.js";
 import { faultOf, localError } from "../local/local-errors.js";
 import { LockTurns, retryWhileBusy } from "../local/lock-wait.js";
@@ -46,6 +47,13 @@ export class SqliteBackend implements Contract.Backend {
     // The fleet's entries are read in crowds, and then checked and written.
     const isPlainRead = keys.length === 1 && isUserKey(keys[0] as string);
     return Promise.resolve((isPlainRead && this.getAlone(keys[0] as string)) || this.getTogether(keys));
+  }
+
+  getPage(keys: readonly string[]): Promise<Contract.Read> {
+    return this.read((session) => {
+      const now = this.access.now();
+      return { entries: fillPage(keys, (key) => getEntry(session, key, now)), now };
+    });
   }
 
   scan(range: Contract.Range): Promise<Contract.Page> {

@@ -121,6 +121,10 @@ export function scans(backend) {
     }
     expect([page.more, log.more, log.cursor]).toEqual([true, true, log.changes.length]);
     expect(await scanKeys(store, { preview: 10 })).toEqual(keysOf(writes));
+    const asked = [...numbers(10).map((n) => `absent${n}`), ...numbers(5000).map((n) => `k${n % 5}`)];
+    const { entries } = await store.getPage(asked);
+    expect(entries.map((entry) => entry?.key)).toEqual([...Array(10).fill(undefined), "k0", "k1", "k2"]);
+    expect((await store.getPage(asked.slice(5, 11))).entries).toHaveLength(6);
 
     await store.commit(numbers(3).map(() => ({ agent: "ada", checks: [], writes: [writes[0]] })));
     const history = await store.history("k0", { limit: 100 });
