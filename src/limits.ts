@@ -21,6 +21,8 @@ export const limits = {
   pageBytes: 32 * MiB,
   /** Rows in a page of an export, import or migration. Larger pages outlive young garbage, and swell the heap. */
   snapshotRows: 250,
+  /** Keys in one finding's `supersedes`. */
+  supersededFindings: 100,
   /** One search query. */
   searchCharacters: 2000,
   searchWords: 32,

@@ -92,6 +92,10 @@ export const everydayCases = {
   "mail.list": plain({}),
   "mail.threads": plain({}),
   "finding.share": ({ timed, random }) => timed(finding(random, prose(random, 200))),
+  async "finding.retire"({ memory, timed, random }) {
+    const { key } = await memory.finding.share(finding(random, prose(random, 200)));
+    await timed({ key, reason: "Measured again" });
+  },
   "finding.list": plain({}),
   "agent.register": ({ timed, random }) => timed({ id: "builder-2", roles: [`role-${Math.floor(random() * 1e6)}`] }),
   "agent.list": plain({}),

@@ -1,3 +1,4 @@
+import { standing } from "../fleet/findings/standing.js";
 import { idOf, type Task } from "../fleet/tasks/task.js";
 import { readTimeline } from "../fleet/tasks/task-entries.js";
 import { parseJson } from "../json/parse.js";
@@ -48,9 +49,6 @@ export async function findingsFor(call: Call, all: Task[], upstream: Task[]) {
     // The rest of a briefing matters more than a search that cannot run. It then says that there may be more.
     searchFor(call, tasks).catch(() => undefined),
   ]);
-  const attached = lists.flat();
-  const isNew = ({ finding, agent }: RelatedFinding) =>
-    !attached.some((other) => other.agent === agent && other.finding.summary === finding.summary);
-  const findings = [...attached, ...(searched ?? []).filter(isNew)];
+  const findings = await standing(call.engine.store, [...lists.flat(), ...(searched ?? [])], ({ finding }) => finding);
   return { findings: findings.slice(0, MOST_FINDINGS), more: !searched || findings.length > MOST_FINDINGS };
 }

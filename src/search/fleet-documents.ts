@@ -1,3 +1,4 @@
+import { retirementOf } from "../fleet/findings/finding.js";
 import { messageKeys, parseMessage, type StoredMessage } from "../fleet/mail/message.js";
 import type { Task, TaskState } from "../fleet/tasks/task.js";
 import { parseTask, taskKeys } from "../fleet/tasks/task-entries.js";
@@ -60,7 +61,7 @@ function parsedOrText(json: string): unknown {
   }
 }
 
-function keyDocument(entry: Entry): FleetDocument {
+function keyDocument(entry: Entry): FleetDocument | undefined {
   const { key, agent } = entry;
   const value = parsedOrText(entry.value);
   const envelopeType = envelopeTypeOf(value);
@@ -75,6 +76,7 @@ function keyDocument(entry: Entry): FleetDocument {
 
   const { topic, summary } = fields;
   if (type === "research_finding" && typeof topic === "string" && confidence !== undefined) {
+    if (retirementOf(fields)) return undefined;
     const { topic: _topic, summary: _summary, confidence: _confidence, timestamp: _timestamp, ...rest } = fields;
     return {
       title: `${topic}\n${madeUpKey.test(key) ? "" : key}`,

@@ -1,22 +1,26 @@
-import { isObject } from "../../json/value.js";
 import type { Call } from "../../memory/calls/call.js";
-import { type EntryFacts, labelsOf, presentEntry } from "../../memory/keys/read-keys.js";
-import { envelopeTypeOf } from "../../schemas/check-record.js";
+import { type EntryFacts, labelsOf, withOptionalFacts } from "../../memory/keys/read-keys.js";
 import type { ResearchFinding } from "../../schemas/records.js";
 import { FIRST_USER_KEY, prefixRange } from "../../storage/key-space.js";
+import { formatTime } from "../../time/iso.js";
+import { type Retirement, SHARED_FINDINGS, storedFinding } from "./finding.js";
 
 export interface ListedFinding extends EntryFacts {
   /** Without its envelope, if it has one. */
   finding: ResearchFinding;
+  retirement: Retirement | null;
 }
 
-/** `finding.share` writes here, under keys in order of time. */
-const shared = prefixRange("findings/");
+const shared = prefixRange(SHARED_FINDINGS);
 
 /** Keys that writers chose say nothing of time, so that many are compared, on each side of the shared ones. */
 const MOST_COMPARED = 5000;
 
-export async function latestFindings(call: Call, limit: number): Promise<{ findings: ListedFinding[]; more: boolean }> {
+export async function latestFindings(
+  call: Call,
+  limit: number,
+  withRetired: boolean,
+): Promise<{ findings: ListedFinding[]; more: boolean }> {
   const { store } = call.engine;
   const ranges = [
     { start: FIRST_USER_KEY, end: shared.start },
@@ -29,14 +33,20 @@ export async function latestFindings(call: Call, limit: number): Promise<{ findi
     ),
   );
   const candidates = (await Promise.all(scans)).flatMap((page) => page.entries).sort((a, b) => b.revision - a.revision);
-  const latest = candidates.slice(0, limit);
-  const { entries } = await store.getPage(latest.map(({ key }) => key));
-  const findings = entries.flatMap((entry, at) => {
+  const findings: ListedFinding[] = [];
+  let read = 0;
+  while (read < candidates.length && findings.length < limit) {
+    const keys = candidates.slice(read, read + limit - findings.length).map(({ key }) => key);
+    const { entries } = await store.getPage(keys);
+    read += entries.length;
     // It may have been deleted or replaced since the scan.
-    if (!entry || entry.type !== latest[at]?.type) return [];
-    const { value, ...facts } = presentEntry(entry, false);
-    const isEnveloped = isObject(value) && envelopeTypeOf(value) === "research_finding";
-    return [{ ...facts, finding: (isEnveloped ? value.data : value) as ResearchFinding }];
-  });
-  return { findings, more: candidates.length > entries.length };
+    for (const { entry, finding, retirement = null } of entries.flatMap((entry) => storedFinding(entry) ?? [])) {
+      if (retirement && !withRetired) continue;
+      const { key, agent: agent_id, revision, time } = entry;
+      const listed: ListedFinding = { key, agent_id, revision, timestamp: formatTime(time), finding, retirement };
+      findings.push(withOptionalFacts(listed, entry));
+    }
+    if (entries.length < keys.length && findings.length > 0) break;
+  }
+  return { findings, more: read < candidates.length };
 }

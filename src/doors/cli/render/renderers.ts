@@ -54,7 +54,9 @@ const renderers: { [Name in OperationName]?: Renderer<Name> } = {
   "mail.thread": lazily(mail, "renderThread"),
   "mail.threads": lazily(mail, "renderThreads"),
   "mail.list": lazily(mail, "renderSent"),
-  "finding.share": ({ key }) => `Shared as ${key}.`,
+  "finding.share": lazily(() => import("./search.js"), "renderShared"),
+  "finding.retire": ({ key, retired }) =>
+    safeLine(retired.length > 0 ? `Retired ${retired.join(", ")}.` : `${key} was already retired.`),
 
   search: lazily(() => import("./search.js"), "renderSearch"),
 

@@ -1,6 +1,7 @@
 import type { SearchResult } from "../../../search/search.js";
 import { Layout, lines, paragraphs, styled } from "./layout.js";
 import type { Renderer } from "./renderers.js";
+import { safeLine } from "./safe-text.js";
 import { relative } from "./wording.js";
 
 function hit(layout: Layout, result: SearchResult): string {
@@ -25,5 +26,19 @@ export const renderSearch: Renderer<"search"> = ({ results, more }, { terminal }
   return paragraphs(
     ...results.map((result) => hit(layout, result)),
     more && "There is more: add a word, or raise --limit.",
+  );
+};
+
+export const renderShared: Renderer<"finding.share"> = ({ key, existed, superseded, similar }, { terminal }) => {
+  const layout = new Layout(terminal);
+  return paragraphs(
+    lines(
+      safeLine(existed ? `Already shared as ${key}.` : `Shared as ${key}.`),
+      superseded.length > 0 && safeLine(`It supersedes ${superseded.join(", ")}.`),
+    ),
+    ...similar.map((other) =>
+      lines(safeLine(`Similar: ${other.key}, by ${other.agent_id}`), layout.quote(`${other.topic}: ${other.summary}`)),
+    ),
+    similar.length > 0 && "If yours corrects one of those, share it again with --supersedes KEY.",
   );
 };

@@ -1,0 +1,67 @@
+import { parseJson } from "../../json/parse.js";
+import { isObject } from "../../json/value.js";
+import { typingOf } from "../../memory/record-types/typed-value.js";
+import { envelopeTypeOf } from "../../schemas/check-record.js";
+import * as out from "../../schemas/output.js";
+import type { ResearchFinding } from "../../schemas/records.js";
+import type { Entry } from "../../storage/backend.js";
+import { KeySpace, keyPart } from "../../storage/key-space.js";
+
+/** `finding.share` writes here, under keys in order of time. */
+export const SHARED_FINDINGS = "findings/";
+
+export const Retirement = out.object(
+  {
+    reason: out.string,
+    superseded_by: out.nullable(out.string),
+    author: out.noted(out.string, "Who wrote the finding"),
+    agent_id: out.noted(out.string, "Who retired it"),
+    timestamp: out.time,
+  },
+  "Retirement",
+);
+export type Retirement = out.Type<typeof Retirement>;
+
+/** What a finding says. Two that say the same are copies, whatever their confidence and sources. */
+export type Statement = Pick<ResearchFinding, "topic" | "summary">;
+
+const plain = (text: string) => text.normalize("NFC").toLowerCase().replace(/\s+/g, " ").trim().replace(/\.$/, "");
+
+export const statementOf = ({ topic, summary }: Statement): string => JSON.stringify([plain(topic), plain(summary)]);
+
+const statementKeys = new KeySpace("statement");
+
+/** The entry under this key holds a `StatementEntry`. Reading it is what lets only one of two racing copies in. */
+export const statementKey = (finding: Statement): string => statementKeys.key(keyPart(statementOf(finding)));
+
+export interface StatementEntry {
+  key: string;
+  retired?: true;
+}
+
+/** A writer may have given a finding a field of this name for a purpose of its own. */
+export function retirementOf({ retirement }: Record<string, unknown>): Retirement | undefined {
+  const isOurs =
+    isObject(retirement) &&
+    ["reason", "author", "agent_id", "timestamp"].every((field) => typeof retirement[field] === "string");
+  return isOurs ? (retirement as Retirement) : undefined;
+}
+
+export interface StoredFinding {
+  entry: Entry;
+  /** The whole value, and the finding within it, which is the same object unless there is an envelope. */
+  value: Record<string, unknown>;
+  finding: ResearchFinding & Record<string, unknown>;
+  retirement: Retirement | undefined;
+}
+
+/** Undefined if the entry is absent or holds something else. */
+export function storedFinding(entry: Entry | undefined): StoredFinding | undefined {
+  if (!entry) return undefined;
+  const value = parseJson(entry.value);
+  const envelopeType = envelopeTypeOf(value);
+  if (!isObject(value) || (typingOf(entry.type).schema ?? envelopeType) !== "research_finding") return undefined;
+  const data = envelopeType === "research_finding" && isObject(value.data) ? value.data : value;
+  if (typeof data.topic !== "string" || typeof data.summary !== "string") return undefined;
+  return { entry, value, finding: data as StoredFinding["finding"], retirement: retirementOf(data) };
+}
