@@ -22,7 +22,7 @@ export interface CommandLine {
   env: NodeJS.ProcessEnv;
   stdin: string;
   cwd?: string | undefined;
-  /** Sent in place of SIGTERM. */
+  /** What asks it to stop, in place of SIGTERM. */
   stopSignal?: NodeJS.Signals | undefined;
 }
 
@@ -33,7 +33,13 @@ export class Command {
   private wasInterrupted = false;
 
   /** Rejects when the program cannot be started. */
-  static async start({ argv: [program, ...args], env, stdin, cwd, stopSignal }: CommandLine): Promise<Command> {
+  static async start({
+    argv: [program, ...args],
+    env,
+    stdin,
+    cwd,
+    stopSignal = "SIGTERM",
+  }: CommandLine): Promise<Command> {
     const tree = hasGroups ? new ProcessTree() : undefined;
     const child = spawn(program, args, { env: { ...env, ...tree?.mark }, cwd, detached: hasGroups });
     await once(child, "spawn");
@@ -46,7 +52,7 @@ export class Command {
   private constructor(
     readonly child: ChildProcessWithoutNullStreams,
     private readonly tree: ProcessTree | undefined,
-    private readonly stopSignal: NodeJS.Signals = "SIGTERM",
+    private readonly stopSignal: NodeJS.Signals,
   ) {
     this.ended = this.supervise();
   }
@@ -85,7 +91,11 @@ export class Command {
     const { tree } = this;
     if (!tree) return void this.child.kill();
     const deadline = performance.now() + GRACE_MS;
-    let isAlive = await tree.signal(this.stopSignal);
+    if (this.stopSignal !== "SIGTERM" && this.child.kill(this.stopSignal)) {
+      // A shell's background jobs ignore SIGINT, so what is left still gets SIGTERM.
+      await Promise.race([once(this.child, "exit"), sleep(GRACE_MS / 2, undefined, { ref: false })]);
+    }
+    let isAlive = await tree.signal("SIGTERM");
     // KILL goes out more than once, since a process may start another just before it dies.
     for (let looks = 1; isAlive && performance.now() < deadline + 1000; looks++) {
       await backOff(looks, { firstMs: 10, longestMs: 200 });

@@ -5,7 +5,7 @@ import type { Claim } from "./held-task.js";
 import type { PrintedRecord } from "./recognize-record.js";
 
 export interface Program {
-  /** An error thrown here counts as a program that cannot be started. */
+  /** A `usage` error ends the worker at no cost to the task, and an `unavailable` one rests it. Any other spends an attempt. */
   launch(run: Run): Launch | Promise<Launch>;
 }
 
@@ -47,8 +47,10 @@ export interface Launch {
   argv: readonly [string, ...string[]];
   env: NodeJS.ProcessEnv;
   stdin: string;
-  /** Sent in place of SIGTERM to stop it. */
+  /** What asks it to stop, in place of SIGTERM. */
   stopSignal?: NodeJS.Signals | undefined;
+  /** Once it has reported through the tools, it is stopped after this long with no sign of life. */
+  lingerSeconds?: number | undefined;
   /** Gets the text as it comes, cut anywhere. No more is read until a promise that it returns has settled. */
   stdout(text: string): undefined | Promise<void>;
   stderr(text: string): void;
@@ -60,7 +62,7 @@ export interface Launch {
 }
 
 export interface Ending extends Exit {
-  /** The worker cut it short. Only a `record` then counts, and only after a timeout or a stall. */
+  /** The worker cut it short. Then `record`, `blocked`, `unavailable` and `unusable` count, unless the worker is stopping. */
   stopped: boolean;
 }
 

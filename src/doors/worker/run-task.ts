@@ -50,9 +50,14 @@ export async function runTask(held: HeldTask, options: WorkOptions): Promise<voi
     };
     const place = await options.workspace?.open(claim, { ...run, signal });
     let result: Result | undefined;
-    const launch = await options.program.launch({ ...run, folder: place?.folder, note: place?.note });
+    const launch = await options.program.launch({
+      ...run,
+      folder: place?.folder ?? options.cwd,
+      note: place?.note,
+      env: { ...run.env, ...place?.env },
+    });
     try {
-      command = await Command.start({ ...launch, cwd: place?.folder });
+      command = await Command.start({ ...launch, cwd: place?.folder ?? options.cwd });
     } catch (error) {
       await launch.end({ code: null, signal: null, stopped: true });
       result = {

@@ -20,12 +20,14 @@ export interface WorkOptions {
   workspace?: Workspace | undefined;
   /** The command's environment, to which the task's variables are added. */
   env: NodeJS.ProcessEnv;
+  /** Where a program with no workspace runs. */
+  cwd?: string | undefined;
   concurrency: number;
   /** One round: wait for a task, take as many as `concurrency` allows, and end. */
   once: boolean;
   /** Seconds. */
   lease: number;
-  /** Seconds for one run (default 2 hours). */
+  /** Seconds for one run (default: the task's own timeout, or else 2 hours). */
   timeout?: number | undefined;
   /** Seconds that a run may go with no sign of life and no report. */
   stall?: number | undefined;

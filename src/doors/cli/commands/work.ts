@@ -1,5 +1,4 @@
 import type { Static } from "typebox";
-import { findStore } from "../../../config/find-store.js";
 import { HOST_NAMES } from "../../../config/fleet-settings.js";
 import { invalid, MemorySyncError } from "../../../errors.js";
 import { DEFAULT_LEASE_MS } from "../../../fleet/tasks/task.js";
@@ -10,10 +9,11 @@ import { nearest } from "../../../schemas/nearest.js";
 import { plainCommand } from "../../worker/plain-command.js";
 import type { Program } from "../../worker/program.js";
 import { work } from "../../worker/work.js";
-import type { WorkEvent } from "../../worker/work-options.js";
 import { defineCommand } from "../command.js";
 import type { Invocation } from "../invocation.js";
-import { safeLine, safeLines } from "../render/safe-text.js";
+import { safeLines } from "../render/safe-text.js";
+import { describeWorkEvent } from "../render/work-events.js";
+import { workerEnvironment } from "../worker-environment.js";
 
 const input = {
   type: "object",
@@ -51,12 +51,12 @@ export const command = defineCommand({
     const claims = await work(await invocation.connect(), {
       ...{ agent, concurrency, once, lease, wait, signal },
       program: await programOf(invocation, agent, given),
-      env: await environment(invocation),
+      env: await workerEnvironment(invocation),
       onNotice: (message) => invocation.notice(message),
       onEvent(event) {
         try {
           if (invocation.flags.json) invocation.printJson(event);
-          else invocation.print(describe(event));
+          else invocation.print(describeWorkEvent(event));
         } catch (error) {
           // With stdout gone, the worker stops as it does for a signal, and strands no task.
           unheard.abort(error);
@@ -89,41 +89,4 @@ async function introduce(invocation: Invocation, agent: string): Promise<void> {
   if (known.includes(agent)) return;
   const hint = didYouMean(nearest(agent, known));
   invocation.notice(`warning: ${agent} is not a known agent, so it gets no tasks until it is registered.${hint}`);
-}
-
-/** With these, `memory-sync` and the library reach this same store from any folder. */
-async function environment({ openOptions, terminal }: Invocation): Promise<NodeJS.ProcessEnv> {
-  const { token, onNotice: _onNotice, clockOffset: _clockOffset, ...where } = openOptions;
-  const { settings, configFile } = await findStore(where, terminal);
-  return {
-    ...terminal.env,
-    MEMORY_SYNC_PATH: settings.path,
-    MEMORY_SYNC_URL: settings.url,
-    MEMORY_SYNC_CONFIG: configFile ?? undefined,
-    MEMORY_SYNC_TOKEN: token,
-  };
-}
-
-const endings = {
-  completed: "done",
-  failed: "failed",
-  blocked: "blocked",
-  pass: "passed",
-  fail: "failed its review",
-  released: "handed back",
-  reported: "reported by the command",
-  lost: "stopped",
-};
-
-function headline(event: WorkEvent): string {
-  if (event.event === "resting") return `resting for ${Math.ceil(event.seconds)} s`;
-  const what = event.event === "ended" ? endings[event.outcome] : event.review ? "reviewing" : "started";
-  return `${event.task_id} (attempt ${event.attempt}) ${what}`;
-}
-
-function describe(event: WorkEvent): string {
-  const detail = event.event === "claimed" ? event.title : event.message;
-  const brief = detail.slice(0, 160).replace(/\s+/g, " ").toWellFormed() + (detail.length > 160 ? "..." : "");
-  const time = new Date().toTimeString().slice(0, 8);
-  return safeLine(`${time}  ${headline(event)}${brief && `: ${brief}`}`);
 }
