@@ -11,6 +11,8 @@ export const limits = {
   /** A registered JSON Schema: its text, and the schemas nested in it. */
   schemaBytes: 1 * MiB,
   schemaParts: 2000,
+  /** One check against a schema. It gets a second more for each million characters, or 62,500 values, of the record. */
+  validation: { leastMs: 2000, mostMs: 30_000 },
   transactionWrites: 10_000,
   transactionBytes: 64 * MiB,
   /** Tasks in one call of task.assign, within `transactionBytes`. */

@@ -55,5 +55,5 @@ const addedSince = new Set(["review_by", "max_attempts", "attempt", "task_id"]);
 
 /** The absent field that an unknown one is a slip for. Keeping `dependecies` would start a task too early. */
 export function slipIn({ name, absent }: UnknownField, isBuiltInField: (name: string) => boolean): string | undefined {
-  return absent.find((field) => isSlipFor(name, field) && !addedSince.has(field) && isBuiltInField(field));
+  return absent().find((field) => isSlipFor(name, field) && !addedSince.has(field) && isBuiltInField(field));
 }

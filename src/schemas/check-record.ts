@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { type Issue, invalid } from "../errors.js";
 import { isObject } from "../json/value.js";
 import { brokenRules, hasRealTimes, type KnownAgent, slipIn } from "./built-in-rules.js";
@@ -44,6 +45,9 @@ interface Verdict {
 
 const inData: Path = ["data"];
 const atTop: Path = [];
+
+/** Spent in the validator since it last gave way to the event loop. */
+let busyMs = 0;
 
 /** Checks an enveloped or bare record, and throws `invalid` with all of its problems. Never changes the value. */
 export async function checkRecord(
@@ -99,22 +103,31 @@ function judge(
   const verdict: Verdict = { major, issues: builtIn ? brokenRules(builtIn, data, path, knownAgent) : [], unknown: [] };
   findUnknownFields(schema, data, (field) => {
     if (verdict.issues.length > mostIssues) return;
-    const at = [...path, ...field.within, field.name];
+    const at = () => [...path, ...field.within, field.name];
     const suggestion = builtIn && slipIn(field, (meant) => declares(recordSchemas[builtIn], field.within, meant));
     if (suggestion) {
       const details = { expected: show(suggestion), received: show(field.name), suggestion };
-      verdict.issues.push(issueAt(at, `is not a field of ${name}.`, details));
+      verdict.issues.push(issueAt(at(), `is not a field of ${name}.`, details));
     } else if (verdict.unknown.length <= mostIssues) {
-      verdict.unknown.push([placeOf(at), field.absent.find((meant) => isSlipFor(field.name, meant))]);
+      verdict.unknown.push([placeOf(at()), field.absent().find((meant) => isSlipFor(field.name, meant))]);
     }
   });
   if (builtIn && schema === recordSchemas[builtIn] && precompiled[builtIn]?.(data) && hasRealTimes(builtIn, data)) {
     return verdict;
   }
-  return import("./explain.js").then(({ explain }) => ({
-    ...verdict,
-    issues: [...explain(schema, data, path), ...verdict.issues],
-  }));
+  return import("./explain.js").then(async ({ explain }) => {
+    // A transaction of thousands of slow records must not keep a server from its other callers, or from a signal.
+    while (busyMs > 50)
+      await setImmediate().then(() => {
+        busyMs = 0;
+      });
+    const started = performance.now();
+    try {
+      return { ...verdict, issues: [...explain(schema, data, path), ...verdict.issues] };
+    } finally {
+      busyMs += performance.now() - started;
+    }
+  });
 }
 
 /**

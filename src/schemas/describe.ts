@@ -1,10 +1,11 @@
 import { stringifyJson } from "../json/stringify.js";
+import { checkedFormats } from "./formats.js";
 import { clip, counted, listOf } from "./issues.js";
 import { conjuncts, type Node, nothing } from "./schema-graph.js";
 
 const formats: Record<string, string> = {
   "iso-8601": 'an ISO 8601 date or time that exists (as in "2026-03-01T09:30:00Z")',
-  "date-time": 'a date and time with an offset (as in "2026-03-01T09:30:00Z")',
+  "date-time": 'a date and time (as in "2026-03-01T09:30:00Z")',
   date: 'a date (as in "2026-03-01")',
 };
 
@@ -44,7 +45,8 @@ function impliedTypes(node: Node): string[] {
     array: /items$/i,
     object: /properties$|^required$/i,
   };
-  return Object.entries(signs).flatMap(([type, keywords]) => (has(keywords) ? [type] : []));
+  const types = Object.entries(signs).flatMap(([type, keywords]) => (has(keywords) ? [type] : []));
+  return checkedFormats.includes(node.format ?? "") ? ["string", ...types] : types;
 }
 
 function describeType(type: string, node: Node, depth: number): string {
@@ -75,7 +77,7 @@ function describeType(type: string, node: Node, depth: number): string {
   }
 }
 
-function describeText({ format, patternAsWritten: pattern, minLength, maxLength }: Node): string {
+function describeText({ format, pattern, minLength, maxLength }: Node): string {
   const size = describeSize(minLength, maxLength, "character");
   const matching = pattern === undefined || (format && pattern.length > 60) ? "" : ` matching /${clip(pattern, 100)}/`;
   if (format !== undefined) return `${formats[format] ?? `text in ${format} format`}${size}${matching}`;

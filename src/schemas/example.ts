@@ -1,5 +1,6 @@
 import RandExp from "randexp";
 import { flatten } from "./describe.js";
+import { toRegExp } from "./pattern-syntax.js";
 import type { JsonSchema } from "./record-type.js";
 import { anything, conjuncts, link, type Node } from "./schema-graph.js";
 import { accepts, asStored } from "./validator.js";
@@ -116,9 +117,12 @@ function* texts(node: Node, name: string, nth: number): Generator<string> {
   let seed = 1 + nth;
   for (const longest of [3, 3, 3, 3, 8, 8, 8, 8, 20, 20, 20, 20]) {
     try {
-      const generator = Object.assign(new RandExp(node.pattern), { max: longest });
+      const generator = Object.assign(new RandExp(toRegExp(node.pattern)), { max: longest });
+      let room = 100_000;
       // Seeded, so that a schema always shows the same example.
       generator.randInt = (low, high) => {
+        room -= low + 1;
+        if (room < 0) throw new RangeError("The pattern asks for too much text.");
         seed = (seed * 48_271) % 2_147_483_647;
         return low + (seed % (high - low + 1));
       };

@@ -1,12 +1,14 @@
 import type { Issue } from "../errors.js";
 import { isObject } from "../json/value.js";
+import { limits } from "../limits.js";
 import { describe, flatten } from "./describe.js";
 import { issueAt, listOf, mismatch, mostIssues, type Path, show } from "./issues.js";
 import { nearest, nearestChoice } from "./nearest.js";
 import type { JsonSchema } from "./record-type.js";
-import { anything, besides, conjuncts, link, type Node, nothing, reach } from "./schema-graph.js";
+import { anything, besides, conjuncts, link, type Node, nothing, reach, schemasIn } from "./schema-graph.js";
+import { withinTimeLimit } from "./time-limit.js";
 import { absentFrom } from "./unknown-fields.js";
-import { accepts, asStored } from "./validator.js";
+import { accepts, asStored, matcherOf } from "./validator.js";
 
 /**
  * Why `schema` refuses `value`; empty when it does not. The validator gives every verdict. Its own list of errors
@@ -14,8 +16,33 @@ import { accepts, asStored } from "./validator.js";
  */
 export function explain(schema: JsonSchema, value: unknown, path: Path = []): Issue[] {
   const issues: Issue[] = [];
-  blame(link(schema), asStored(value), path, issues);
+  const stored = asStored(value);
+  const size = sizeOf(stored);
+  const work = () => blame(link(schema), stored, path, issues);
+  if (size <= quickSizeOf(schema)) work();
+  else withinTimeLimit("Checking the record", size, work);
   return issues;
+}
+
+/** Roughly the work of reading a value through, in characters. */
+function sizeOf(value: unknown, depth = 0): number {
+  if (typeof value === "string") return 16 + value.length;
+  if (typeof value !== "object" || value === null || depth > limits.nesting + 8) return 16;
+  const parts: unknown[] = Array.isArray(value) ? value : [...Object.keys(value), ...Object.values(value)];
+  return parts.reduce<number>((size, part) => size + sizeOf(part, depth + 1), 16);
+}
+
+const quickSizes = new WeakMap<JsonSchema, number>();
+
+/** The largest value that is sure to be checked quickly. Starting the clock costs more than such a check. */
+function quickSizeOf(schema: JsonSchema): number {
+  if (!quickSizes.has(schema)) {
+    const canBacktrack = reach([link(schema)], schemasIn).some(
+      ({ pattern, patternProperties }) => patternProperties ?? (pattern !== undefined && !matcherOf(pattern).isLinear),
+    );
+    quickSizes.set(schema, canBacktrack ? 0 : Math.min(10_000, 2e7 / sizeOf(schema)));
+  }
+  return quickSizes.get(schema) as number;
 }
 
 function blame(node: Node, value: unknown, path: Path, issues: Issue[]): void {
@@ -125,6 +152,9 @@ export function unknownField(path: Path, name: string, holder: Record<string, un
   return issueAt([...path, name], tail, { expected, received: show(name), suggestion });
 }
 
+/** In a recursive union, each branch leads to the same inner values. */
+const triedBranches = new WeakMap<object, Map<Node, Issue[]>>();
+
 /** Speaks of the branch that the writer most likely meant: the one that a tag field picks, else the closest. */
 function blameUnion(branches: Node[], value: object, path: Path, issues: Issue[]): void {
   let likely = branches.filter((branch) => accepts({ type: flatten(branch).type }, value));
@@ -136,9 +166,12 @@ function blameUnion(branches: Node[], value: object, path: Path, issues: Issue[]
     likely = likely.filter((_, at) => accepts(tags[at] as Node, value[tag]));
     if (likely.length === 0) return void issues.push(wrongValue({ anyOf: tags }, value[tag], [...path, tag]));
   }
+  const tried = triedBranches.get(value) ?? new Map<Node, Issue[]>();
+  triedBranches.set(value, tried);
   const attempts = likely.map((branch) => {
-    const found: Issue[] = [];
-    blame(branch, value, path, found);
+    const found = tried.get(branch) ?? [];
+    if (!tried.has(branch)) blame(branch, value, path, found);
+    tried.set(branch, found);
     return found;
   });
   issues.push(...attempts.reduce((best, each) => (each.length < best.length ? each : best)));

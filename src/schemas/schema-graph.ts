@@ -1,4 +1,5 @@
 import { isObject } from "../json/value.js";
+import { toRegExp } from "./pattern-syntax.js";
 import type { JsonSchema } from "./record-type.js";
 
 /** A schema as `link` leaves it: no references, no booleans below it, and 2020-12's names for draft-07's keywords. */
@@ -7,7 +8,6 @@ export interface Node {
   enum?: unknown[];
   format?: string;
   pattern?: string;
-  patternAsWritten?: string;
   description?: string;
   required?: string[];
   properties?: Record<string, Node>;
@@ -73,12 +73,6 @@ export function schemasIn(node: Node): Node[] {
   for (const keyword in node) mapSchemasIn(keyword, node[keyword], (each) => found.push(each as Node));
   return found;
 }
-
-/** Python and plain JavaScript let any punctuation be escaped (`\-`). Unicode mode, which the validator uses, does not. */
-export const toUnicodePattern = (pattern: string) =>
-  pattern.replace(/\\./gs, (pair) =>
-    /[-_ !"#%&',:;<=>@`~]/.test(pair) ? `\\x${pair.charCodeAt(1).toString(16)}` : pair,
-  );
 
 /** Finds what a `$ref` names within one document. Nothing is ever fetched. */
 export function referencesIn(document: JsonSchema): (holder: JsonSchema) => unknown {
@@ -150,13 +144,9 @@ function normalize(node: Node): void {
   if (node.type) node.type = [node.type].flat();
   // A bigint is an integer, which TypeBox keeps as a type of its own.
   if (node.type?.some((name) => name === "integer" || name === "number")) node.type.push("bigint");
-  if (node.pattern !== undefined) {
-    node.patternAsWritten = node.pattern;
-    node.pattern = toUnicodePattern(node.pattern);
-  }
   if (node.patternProperties) {
     const entries = Object.entries(node.patternProperties);
-    node.patternProperties = Object.fromEntries(entries.map(([pattern, rule]) => [toUnicodePattern(pattern), rule]));
+    node.patternProperties = Object.fromEntries(entries.map(([pattern, rule]) => [toRegExp(pattern).source, rule]));
   }
   if ("const" in node && !node.enum) {
     node.enum = [node.const];

@@ -11,7 +11,11 @@ class Shape {
   readonly #nodes: Node[];
   readonly #inner = new Map<string | number, Shape>();
 
-  constructor(nodes: Node[]) {
+  /** `known` holds one shape for each set of schemas, so that recursive ones do not grow with the values that come. */
+  constructor(
+    nodes: Node[],
+    private readonly known = { numbers: new Map<Node, number>(), shapes: new Map<string, Shape>() },
+  ) {
     this.#nodes = reach(nodes, besides);
     for (const node of this.#nodes) for (const name in node.properties) this.fields.add(name);
     this.isOpen =
@@ -35,7 +39,15 @@ class Shape {
   #child(step: string | number, pick: (node: Node) => Node | Node[] | undefined): Shape {
     let shape = this.#inner.get(step);
     if (!shape) {
-      shape = new Shape(this.#nodes.flatMap<Node>((node) => pick(node) ?? []));
+      const { numbers, shapes } = this.known;
+      const nodes = this.#nodes.flatMap<Node>((node) => pick(node) ?? []);
+      for (const node of nodes) if (!numbers.has(node)) numbers.set(node, numbers.size);
+      const id = nodes
+        .map((node) => numbers.get(node))
+        .sort()
+        .join();
+      shape = shapes.get(id) ?? new Shape(nodes, this.known);
+      shapes.set(id, shape);
       this.#inner.set(step, shape);
     }
     return shape;
@@ -43,11 +55,11 @@ class Shape {
 }
 
 export interface UnknownField {
-  /** Of the object that holds it. */
+  /** Of the object that holds it. The walk goes on to change this array. */
   within: Path;
   name: string;
   /** The declared fields that this object lacks, one of which it may be a slip for. */
-  absent: string[];
+  absent(): string[];
 }
 
 const shapes = new WeakMap<JsonSchema, Shape>();
@@ -92,8 +104,7 @@ function visit(shape: Shape, value: object, path: (string | number)[], found: (f
     const child = value[name];
     if (child === undefined) continue;
     if (!shape.isOpen && !shape.fields.has(name)) {
-      absent ??= absentFrom(value, shape.fields);
-      found({ within: [...path], name, absent });
+      found({ within: path, name, absent: () => (absent ??= absentFrom(value, shape.fields)) });
     } else if (typeof child === "object" && child !== null) {
       path.push(name);
       visit(shape.field(name), child, path, found);

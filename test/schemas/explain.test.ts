@@ -83,3 +83,16 @@ test("an undefined field is absent", () => {
   const schema = object({ a: {} }, { additionalProperties: false });
   expect(explain(schema, { a: undefined, b: undefined }).map((issue) => issue.path)).toEqual(["a"]);
 });
+
+test("a format with no type is named in the refusal", () => {
+  expect(explain(object({ a: { format: "email" } }), { a: "nobody" })[0].expected).toBe("text in email format");
+});
+
+test.each([
+  [2n ** 53n, 2 ** 53],
+  [2 ** 53, 2n ** 53n],
+])("a const past 2^53 takes its own digits, as a number or a bigint, and not the next", (constant, value) => {
+  const schema = object({ a: { const: constant } });
+  expect(explain(schema, { a: value })).toEqual([]);
+  expect(explain(schema, { a: 2n ** 53n + 1n })).toHaveLength(1);
+});

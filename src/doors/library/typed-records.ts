@@ -16,7 +16,12 @@ interface Standard<Data = unknown> {
     readonly vendor: string;
     readonly types?: { readonly input: Data } | undefined;
     readonly validate?: (value: unknown) => Verdict | Promise<Verdict>;
-    readonly jsonSchema?: { readonly input: (options: { target: "draft-2020-12" }) => Record<string, unknown> };
+    readonly jsonSchema?: {
+      readonly input: (options: {
+        target: "draft-2020-12";
+        libraryOptions?: Record<string, unknown>;
+      }) => Record<string, unknown>;
+    };
   };
 }
 
@@ -80,9 +85,26 @@ function jsonSchemaOf({ "~standard": { vendor, jsonSchema } }: Standard): Record
     invalid("The schema cannot be registered", [issueAt(["schema"], `cannot be written as JSON Schema: ${why}`)]);
   if (!jsonSchema) throw refusal(`this ${vendor} schema lacks Standard JSON Schema. Convert it, and pass the result.`);
   try {
-    return jsonSchema.input({ target: "draft-2020-12" });
+    return jsonSchema.input({
+      target: "draft-2020-12",
+      ...(vendor === "zod" && { libraryOptions: { override: keepFlags } }),
+    });
   } catch (error) {
     throw refusal(`${(error as Error).message}. Use only what JSON can hold.`);
+  }
+}
+
+type ZodPart = { _zod: { def: { pattern?: unknown; checks?: ZodPart[] } } };
+type Emitted = { pattern?: string; allOf?: Emitted[] };
+
+/** Zod writes /yes/i as "yes", which would refuse "YES". */
+function keepFlags({ zodSchema, jsonSchema }: { zodSchema: ZodPart; jsonSchema: Emitted }): void {
+  for (const { _zod } of [zodSchema, ...(zodSchema._zod.def.checks ?? [])]) {
+    const { pattern } = _zod.def;
+    if (!(pattern instanceof RegExp)) continue;
+    const flags = pattern.flags.replace(/[^ims]/g, "");
+    const holder = [jsonSchema, ...(jsonSchema.allOf ?? [])].find((each) => each.pattern === pattern.source);
+    if (holder && flags) holder.pattern = `(?${flags})${pattern.source}`;
   }
 }
 

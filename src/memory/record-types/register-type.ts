@@ -26,6 +26,7 @@ import {
   versionOf,
 } from "../../schemas/record-type.js";
 import { isRecordName } from "../../schemas/records.js";
+import { withinTimeLimit } from "../../schemas/time-limit.js";
 import type { Call } from "../calls/call.js";
 import { replay } from "../calls/transact.js";
 import { saveType } from "./save-type.js";
@@ -170,7 +171,7 @@ function* warningsOf(type: RecordType, { bump, version }: Plan, trial: Trial | u
   }
   // Old writers go on writing, so an upgrade must suit more than the records that happen to be stored.
   const older = version.upgrade && bump !== "none" ? versionOf(type, version.major - 1) : undefined;
-  const least = older && exampleOf(older.schema, "required");
+  const least = older && withinTimeLimit("Making an example", 0, () => exampleOf(older.schema, "required"));
   if (!older || !least) return;
   try {
     upgradeData(withVersion(type, version), least, older.major, version.major, "");

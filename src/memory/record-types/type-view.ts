@@ -9,6 +9,7 @@ import { listOf, mismatch } from "../../schemas/issues.js";
 import { type JsonSchema, labelOf, newestOf, type RecordType, type Upgrade } from "../../schemas/record-type.js";
 import { isRecordName } from "../../schemas/records.js";
 import { link } from "../../schemas/schema-graph.js";
+import { withinTimeLimit } from "../../schemas/time-limit.js";
 
 export interface TypeView {
   name: string;
@@ -35,8 +36,7 @@ export function viewOf(type: RecordType, wanted: string | number | undefined, ag
   if (!version) throw invalid(`${name} has no such version`, [mismatch(["version"], listOf(versions), wanted)]);
   const { schema } = version;
   const upgrade = upgradeInto(type, version.major);
-  // Cloned, so that a caller who edits the schema to register it does not edit the one in force.
-  return structuredClone({
+  const view = () => ({
     name,
     version: labelOf(version),
     versions,
@@ -47,4 +47,6 @@ export function viewOf(type: RecordType, wanted: string | number | undefined, ag
     schema,
     ...(upgrade && { upgrade }),
   });
+  // Cloned, so that a caller who edits the schema to register it does not edit the one in force.
+  return structuredClone(withinTimeLimit(`Describing ${name}`, 0, view));
 }

@@ -3,20 +3,12 @@ import { type Issue, invalid, MemorySyncError, messageOf } from "../../errors.js
 import { isObject } from "../../json/value.js";
 import { limits } from "../../limits.js";
 import { explain } from "../explain.js";
+import { checkedFormats } from "../formats.js";
 import { bounded, clip, issueAt, mismatch, type Path, placeOf, show } from "../issues.js";
 import { nearest } from "../nearest.js";
+import { toRegExp } from "../pattern-syntax.js";
 import type { JsonSchema } from "../record-type.js";
-import {
-  besides,
-  link,
-  mapSchemasIn,
-  type Node,
-  reach,
-  referencesIn,
-  schemasIn,
-  toUnicodePattern,
-} from "../schema-graph.js";
-import { checkedFormats } from "../validator.js";
+import { besides, link, mapSchemasIn, type Node, reach, referencesIn, schemasIn } from "../schema-graph.js";
 import { keywordsByType, otherKeywords, ruleKeywords } from "./keywords.js";
 
 const keywords = { ...ruleKeywords, ...otherKeywords };
@@ -25,7 +17,7 @@ const drafts = /^https?:\/\/json-schema\.org\/(draft-0[67]|draft\/(2019-09|2020-
 
 /** Formats that generators emit as labels. No standard says how to check them. */
 const labelFormats =
-  /^(path|(file|directory)-path|password|binary|byte|base64(url)?|jwt|uuid\d|int(32|64)|float|double|color|name-email|multi-host-uri|json-string|ipv(any|4|6)(address|interface|network)?)$/;
+  /^(path|(file|directory)-path|password|binary|byte|base64(url)?|jwt|uuid\d|int(32|64)|float|double|color|fraction|zoneinfo|name-email|multi-host-uri|json-string|ipv(any|4|6)(address|interface|network)?)$/;
 
 const needsBeside = [
   ["then", "if"],
@@ -119,12 +111,12 @@ function* badPatterns(schema: JsonSchema, path: Path): Generator<Issue> {
   if (typeof schema.pattern === "string") patterns.push(["pattern", schema.pattern]);
   for (const [keyword = "", pattern = ""] of patterns) {
     try {
-      new RegExp(toUnicodePattern(pattern), "u");
+      if (toRegExp(pattern).flags !== "u" && keyword !== "pattern") throw new Error('Flags work only in "pattern"');
     } catch (error) {
       const reason = clip(messageOf(error).split(": ").at(-1) ?? "");
       yield issueAt(
         [...path, keyword],
-        `${show(pattern)} is not a JavaScript regular expression (with the u flag): ${reason}.`,
+        `${show(pattern)} cannot be enforced: ${reason}. Write it as a JavaScript regular expression.`,
       );
     }
   }

@@ -3,6 +3,7 @@ import { describe, literal } from "../describe.js";
 import { listOf, mostIssues } from "../issues.js";
 import type { JsonSchema } from "../record-type.js";
 import { anything, besides, link, type Node, nothing, reach, schemasIn } from "../schema-graph.js";
+import { withinTimeLimit } from "../time-limit.js";
 import { accepts, asStored } from "../validator.js";
 import { EACH, type FieldPath, formatFieldPath } from "./field-path.js";
 import { keywordsByType, rulesOf } from "./keywords.js";
@@ -22,7 +23,9 @@ export interface SchemaChange {
  */
 export function changesBetween(before: JsonSchema, after: JsonSchema): SchemaChange[] {
   const old = link(before);
-  const changes = new Comparison(old).compare(old, link(after), false).map(({ kind, at, tail }) => {
+  const changes = withinTimeLimit("Comparing the schemas", 0, () =>
+    new Comparison(old).compare(old, link(after), false),
+  ).map(({ kind, at, tail }) => {
     const path = formatFieldPath(at);
     return { kind, path, message: `${path || "The record"} ${tail}.` };
   });
