@@ -28,8 +28,10 @@ export function explain(schema: JsonSchema, value: unknown, path: Path = []): Is
 function sizeOf(value: unknown, depth = 0): number {
   if (typeof value === "string") return 16 + value.length;
   if (typeof value !== "object" || value === null || depth > limits.nesting + 8) return 16;
-  const parts: unknown[] = Array.isArray(value) ? value : [...Object.keys(value), ...Object.values(value)];
-  return parts.reduce<number>((size, part) => size + sizeOf(part, depth + 1), 16);
+  let size = 16;
+  if (isObject(value)) for (const name in value) size += name.length + sizeOf(value[name], depth + 1);
+  else for (const item of value as unknown[]) size += sizeOf(item, depth + 1);
+  return size;
 }
 
 const quickSizes = new WeakMap<JsonSchema, number>();

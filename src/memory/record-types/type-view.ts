@@ -36,6 +36,7 @@ export function viewOf(type: RecordType, wanted: string | number | undefined, ag
   if (!version) throw invalid(`${name} has no such version`, [mismatch(["version"], listOf(versions), wanted)]);
   const { schema } = version;
   const upgrade = upgradeInto(type, version.major);
+  const isOurs = isRecordName(name) && version === type.versions[0];
   const view = () => ({
     name,
     version: labelOf(version),
@@ -48,5 +49,5 @@ export function viewOf(type: RecordType, wanted: string | number | undefined, ag
     ...(upgrade && { upgrade }),
   });
   // Cloned, so that a caller who edits the schema to register it does not edit the one in force.
-  return structuredClone(withinTimeLimit(`Describing ${name}`, 0, view));
+  return structuredClone(isOurs ? view() : withinTimeLimit(`Describing ${name}`, 0, view));
 }
