@@ -14,10 +14,12 @@ cpSync("openclaw", stage, { recursive: true });
 // Optional parts of pg, which it asks for only when told to use them.
 const common = { ...shared, external: ["pg-native", "pg-cloudflare"] };
 
-// Two files that load together. The host runs each copy of a plugin from a temporary folder, which may be gone by a
-// later import, and its audit passes over a file above 1 MiB. Neither is minified, so that they can be read.
+// Files that load together. The host runs each copy of a plugin from a temporary folder, which may be gone by a
+// later import, and its audit passes over a file above 1 MiB. None is minified, so that they can be read.
 const groups = [
-  { name: "libraries", test: /node_modules/, priority: 1 },
+  { name: "vocabulary", test: /bpeRanks/, priority: 3 },
+  { name: "libraries", test: /node_modules/, priority: 2 },
+  { name: "storage", test: /[\\/]src[\\/]storage[\\/]/, priority: 1 },
   { name: "memory-sync", test: /[\\/]src[\\/]/ },
 ];
 const { output } = await build({
@@ -25,6 +27,10 @@ const { output } = await build({
   input: { index: "src/doors/openclaw/plugin.ts" },
   output: { dir: stage, chunkFileNames: "[name].js", codeSplitting: { groups }, minifyInternalExports: false },
 });
+// With a line for each of its 100,000 tokens, the tokenizer's vocabulary would be over that size.
+const vocabulary = join(stage, "vocabulary.js");
+const joinTen = (lines) => `${lines.replace(/\n?\t|\n/g, "")}\n`;
+writeFileSync(vocabulary, readFileSync(vocabulary, "utf8").replace(/(?:^\t.*\n){10}/gm, joinTen));
 writeFileSync(join(stage, "licenses.txt"), licensesOf(output));
 
 const manifestModule = resolve(".cache/openclaw-manifest.mjs");

@@ -1,11 +1,10 @@
 import { agentOf, type Call } from "../memory/calls/call.js";
-import { fitLines } from "./fit.js";
-import { gather } from "./gather.js";
+import { type Count, fitLines, type Line } from "./fit.js";
+import { type Facts, gather } from "./gather.js";
 import { claimableLines, findingLines, mailLines } from "./list-lines.js";
 import { footers, type Omission, omissionsOf } from "./omissions.js";
 import { taskLines } from "./task-lines.js";
-import { tokenBound } from "./token-bound.js";
-import { asCommands, asToolCalls } from "./wording.js";
+import { asCommands, asToolCalls, type Wording } from "./wording.js";
 
 export interface BriefRequest {
   max_tokens: number;
@@ -44,18 +43,27 @@ export async function brief(call: Call, request: BriefRequest): Promise<Briefing
 
   // One is for the line break that the command prints at the end.
   const budget = max_tokens - 1;
+  // A token is at least a byte, so a briefing that fits in bytes needs no tokenizer, which is slow to load.
+  const inBytes = compose(facts, lines, wording, budget, Buffer.byteLength);
+  const { text, omitted } = inBytes.isWhole
+    ? inBytes
+    : compose(facts, lines, wording, budget, (await import("./tokenizer.js")).countTokens);
+  return { text, omitted, empty: false };
+}
+
+function compose(facts: Facts, lines: Line[], wording: Wording, budget: number, count: Count) {
   // The last line names what did not fit, and making room for it can leave out more.
   for (let reserved = 0; ; ) {
-    const fitted = fitLines(lines, budget - tokenBound(CAUTION) - 1 - reserved);
+    const fitted = fitLines(lines, budget - count(`${CAUTION}\n`) - reserved, count);
     const omitted = omissionsOf(facts, lines, fitted, wording);
     const forms = footers(omitted);
-    const footer = forms.find((form) => tokenBound(form) <= budget / 4) ?? (forms.at(-1) as string);
-    if (tokenBound(footer) > reserved) {
-      reserved = tokenBound(footer);
+    const footer = forms.find((form) => count(form) <= budget / 4) ?? (forms.at(-1) as string);
+    if (count(footer) > reserved) {
+      reserved = count(footer);
       continue;
     }
     const shown = lines.flatMap((line) => fitted.get(line)?.text ?? []);
     const text = [...(shown.length > 0 ? [CAUTION] : []), ...shown, ...(footer ? [footer] : [])].join("\n");
-    return { text, omitted, empty: false };
+    return { text, omitted, isWhole: lines.every((line) => fitted.get(line)?.isCut === false) };
   }
 }

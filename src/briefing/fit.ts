@@ -2,7 +2,6 @@
 // lengthens the cut ones, in the same order.
 import { safeSlice } from "../text/safe-slice.js";
 import { quote, visibleJson } from "./quoting.js";
-import { tokenBound } from "./token-bound.js";
 
 /** Text that an agent wrote. It is quoted, and may be cut. */
 export interface Excerpt {
@@ -32,16 +31,18 @@ export interface Fitted {
   isCut: boolean;
 }
 
-/** No token that `tokenBound` counts is longer. */
-const LONGEST_TOKEN = 20;
+/** The tokens in a text, or a bound on them. */
+export type Count = (text: string) => number;
+
+/** Text that fits is rarely longer than this for each token, so no more of it is ever counted. */
+const CHARACTERS_PER_TOKEN = 8;
 /** Less than this says nothing. */
 const SHORTEST_EXCERPT = 16;
 
-const measured = (text: string, isCut: boolean): Fitted => ({ text, tokens: tokenBound(text) + 1, isCut });
-
 /** The longest form of a line within `room`, its line break included. */
-function within({ start, excerpt, whole }: Line, room: number): Fitted | undefined {
-  const longest = room * LONGEST_TOKEN;
+function within({ start, excerpt, whole }: Line, room: number, count: Count): Fitted | undefined {
+  const measured = (text: string, isCut: boolean): Fitted => ({ text, tokens: count(`${text}\n`), isCut });
+  const longest = room * CHARACTERS_PER_TOKEN;
   if (start.length > longest) return undefined;
   const { text = "", isJson } = excerpt ?? {};
   if (text.length <= longest) {
@@ -50,6 +51,8 @@ function within({ start, excerpt, whole }: Line, room: number): Fitted | undefin
   }
   let best: Fitted | undefined;
   for (let low = SHORTEST_EXCERPT, high = Math.min(text.length - 1, longest); low <= high; ) {
+    // Each count is slow, so within 2% of the best is close enough.
+    if (best && high - low < low / 50) break;
     const length = (low + high) >> 1;
     const cut = measured(`${start} ${quote(safeSlice(text, 0, length))} (cut; all of it: ${whole})`, true);
     if (cut.tokens > room) high = length - 1;
@@ -59,21 +62,21 @@ function within({ start, excerpt, whole }: Line, room: number): Fitted | undefin
 }
 
 /** What a line takes beside its excerpt, when that is cut. */
-const frameOf = ({ start, whole }: Line) => tokenBound(`${start} (cut; all of it: ${whole})`.slice(0, 4000));
+const frameOf = ({ start, whole }: Line, count: Count) => count(`${start} (cut; all of it: ${whole})`.slice(0, 4000));
 
-export function fitLines(lines: readonly Line[], budget: number): Map<Line, Fitted> {
+export function fitLines(lines: readonly Line[], budget: number, count: Count): Map<Line, Fitted> {
   const fitted = new Map<Line, Fitted>();
   let left = budget;
   for (const line of lines.toSorted((a, b) => a.rank - b.rank)) {
     if (line.under && !fitted.has(line.under)) continue;
-    const allowed = line.excerpt ? frameOf(line) + Math.max(60, line.excerpt.share * budget) : left;
-    const form = within(line, Math.min(left, allowed));
+    const allowed = line.excerpt ? frameOf(line, count) + Math.max(60, line.excerpt.share * budget) : left;
+    const form = within(line, Math.min(left, allowed), count);
     if (!form) continue;
     fitted.set(line, form);
     left -= form.tokens;
   }
   for (const [line, form] of fitted) {
-    const longer = form.isCut && left > 0 ? within(line, form.tokens + left) : undefined;
+    const longer = form.isCut && left > 0 ? within(line, form.tokens + left, count) : undefined;
     if (!longer) continue;
     fitted.set(line, longer);
     left -= longer.tokens - form.tokens;

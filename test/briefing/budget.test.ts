@@ -1,6 +1,10 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { runCommand, runInProcess } from "../support/command.js";
 import { doors, openFleet } from "../support/doors.js";
+import { scratchFolder } from "../support/scratch.js";
 import { anyText, ENGLISH, realTokens } from "./samples.js";
 
 const sqlite = doors.find(({ name }) => name === "sqlite");
@@ -40,19 +44,36 @@ test("a briefing is never over its budget, whatever the script", async () => {
   await fc.assert(property, { seed: 11, numRuns: 25 });
 });
 
-test("plain English gets more than half of the budget", async () => {
-  const fleet = await openFleet(sqlite);
-  await crowd(fleet, () => ENGLISH.repeat(20), "t");
-  for (const max_tokens of [1000, 2000, 8000]) {
-    const used = realTokens((await fleet.builder.brief({ max_tokens })).text);
-    expect(used).toBeGreaterThan(max_tokens / 2);
-  }
+test.each([ENGLISH, "多个智能体共享同一份记忆，任务完成之后由审核者检查结果。".repeat(4), "x".repeat(900)])(
+  "a briefing that was cut fills four fifths of its budget (%#)",
+  async (sample) => {
+    const fleet = await openFleet(sqlite);
+    await crowd(fleet, () => sample.repeat(20), "t");
+    for (const max_tokens of [1000, 2000, 8000]) {
+      expect(realTokens((await fleet.builder.brief({ max_tokens })).text)).toBeGreaterThan(max_tokens * 0.8);
+    }
+  },
+);
+
+test("the tokenizer is loaded only for a briefing that may be over its budget", async () => {
+  const cwd = scratchFolder();
+  await runInProcess(["mail", "send", "builder", "s", ENGLISH], { cwd });
+  const largestLoaded =
+    'process.on("exit", () => console.error(Math.max(...Object.keys(require.cache).map((file) => require("fs").statSync(file).size))))';
+  writeFileSync(join(cwd, "report.cjs"), largestLoaded);
+  const loadsIt = async (budget) => {
+    const env = { NODE_OPTIONS: "--require ./report.cjs" };
+    return (
+      Number((await runCommand(["brief", "--agent", "builder", "--max-tokens", budget], { cwd, env })).stderr) > 8e5
+    );
+  };
+  expect([await loadsIt("2000"), await loadsIt("300")]).toEqual([false, true]);
 });
 
 test("a short budget keeps the held task, and names what it left out and how to get it", async () => {
   const fleet = await openFleet(sqlite);
   await crowd(fleet, () => ENGLISH, "t");
-  const { text, omitted } = await fleet.builder.brief({ max_tokens: 400, wording: "tools" });
+  const { text, omitted } = await fleet.builder.brief({ max_tokens: 300, wording: "tools" });
   expect(text).toContain('You hold task "t" (attempt 1)');
   expect(text).toContain('finish: fleet_task_update {"task_id":"t","attempt":1');
   expect(text).toMatch(/\nLeft out.*messages: \d/);

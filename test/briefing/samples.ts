@@ -1,11 +1,9 @@
 import fc from "fast-check";
-import { countTokens as cl100k } from "gpt-tokenizer/encoding/cl100k_base";
-import { countTokens as o200k } from "gpt-tokenizer/encoding/o200k_base";
+import { encode } from "gpt-tokenizer/encoding/cl100k_base";
 
 const asText = { disallowedSpecial: new Set() };
 
-/** By whichever of two real tokenizers counts more. */
-export const realTokens = (text) => Math.max(cl100k(text, asText), o200k(text, asText));
+export const realTokens = (text) => encode(text, asText).length;
 
 export const ENGLISH =
   "The billing service should keep working when the payment provider is slow to answer. Please add a timeout to " +

@@ -115,7 +115,11 @@ test("a host gets the command with its own store and name, and with no server, c
   expect((await host.run("task", "list", "--path", "other")).stdout).toBe("No tasks.\n");
 
   const { output } = await build({ ...shared, input: "src/doors/cli/run.ts", write: false, output: { minify: true } });
-  const code = output.map((chunk) => chunk.code).join("\n");
+  // A vocabulary holds every word.
+  const code = output
+    .filter(({ name }) => name !== "tokenizer")
+    .map((chunk) => chunk.code)
+    .join("\n");
   expect(code).toContain("Shared Memory Status");
   expect(code.match(/child_process|process\.exit|createServer|hono/g)).toBeNull();
 });
