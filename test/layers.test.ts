@@ -45,3 +45,16 @@ test("nothing outside storage reaches into a backend, but for the search index's
     offenders(({ file, from, target }) => from !== "storage" && isBackend(target) && !/search/.test(file)),
   ).toEqual([]);
 });
+
+test("no file of the command imports itself, however indirectly, not even for a type", () => {
+  const stem = (path) => path.replace(/\.\w+$/, "");
+  let left = imports.filter(({ file }) => file.startsWith(join("doors", "cli", sep)));
+  expect(left.length).toBeGreaterThan(100);
+  // An import of a file that imports nothing more, or from one that nothing imports, is in no circle.
+  for (let before = Number.POSITIVE_INFINITY; left.length < before; ) {
+    before = left.length;
+    const [sources, targets] = ["file", "target"].map((end) => new Set(left.map((each) => stem(each[end]))));
+    left = left.filter(({ file, target }) => sources.has(stem(target)) && targets.has(stem(file)));
+  }
+  expect(offenders((each) => left.includes(each))).toEqual([]);
+});

@@ -1,15 +1,15 @@
 import { storeFlags, URL_VARIABLE } from "../../briefing/command-lines.js";
 import { findStore } from "../../config/find-store.js";
-import type { Invocation } from "./invocation.js";
+import type { CommandContext } from "./command-context.js";
 
-/** For commands that reach this invocation's store, as its agent, from any folder. */
-export async function commandSetting(invocation: Invocation) {
-  const { token: _token, onNotice: _onNotice, clockOffset: _clockOffset, ...where } = invocation.openOptions;
-  const { agent = "", program, flags, terminal } = invocation;
+/** For commands that reach this context's store, as its agent, from any folder. */
+export async function commandSetting(context: CommandContext) {
+  const { token: _token, onNotice: _onNotice, clockOffset: _clockOffset, ...where } = context.openOptions;
+  const { agent = "", program, flags, terminal } = context;
   const store = storeFlags(await findStore(where, terminal));
   if (store.includes(URL_VARIABLE) && flags.url !== undefined && flags.url !== terminal.env.MEMORY_SYNC_URL) {
-    invocation.notice("The URL may hold a secret, so it is not printed. Set MEMORY_SYNC_URL to it.");
+    context.notice("The URL may hold a secret, so it is not printed. Set MEMORY_SYNC_URL to it.");
   }
-  if (flags.token !== undefined) invocation.notice("The token is not printed. Set MEMORY_SYNC_TOKEN to it.");
+  if (flags.token !== undefined) context.notice("The token is not printed. Set MEMORY_SYNC_TOKEN to it.");
   return { agent, program, store };
 }

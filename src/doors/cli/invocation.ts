@@ -4,6 +4,7 @@ import type { Connection } from "../../operations/connection.js";
 import type { Operation } from "../../operations/operation.js";
 import { type InputOf, type OperationName, type OutputOf, operations } from "../../operations/table.js";
 import { connect, type OpenOptions } from "../library/connect.js";
+import type { CommandContext } from "./command-context.js";
 import { describeMissingStore } from "./missing-store.js";
 import type { GlobalFlags } from "./parse/global-flags.js";
 import { ProgressLine } from "./render/progress.js";
@@ -12,7 +13,7 @@ import { safeJson, safeLines } from "./render/safe-text.js";
 import type { Terminal } from "./terminal.js";
 
 /** One run of one command: its flags, its store and its output. */
-export class Invocation {
+export class Invocation implements CommandContext {
   readonly agent: string | undefined;
   readonly program: string;
   private connection: Connection | undefined;

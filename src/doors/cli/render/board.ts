@@ -1,7 +1,7 @@
 import type { Board, BoardTask } from "../../../fleet/board.js";
 import { taskStates } from "../../../fleet/tasks/task.js";
 import { type Cell, Layout, lines, paragraphs, type Row, styled } from "./layout.js";
-import type { Renderer } from "./renderers.js";
+import type { Renderer } from "./renderer.js";
 import { stateCell, stateStyles } from "./tasks.js";
 import { counted, relative } from "./wording.js";
 

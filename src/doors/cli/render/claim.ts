@@ -2,7 +2,7 @@ import { nextCommands } from "../../../briefing/command-lines.js";
 import { stringifyJson } from "../../../json/stringify.js";
 import { commandSetting } from "../command-setting.js";
 import { Layout, lines, paragraphs, styled } from "./layout.js";
-import type { Renderer } from "./renderers.js";
+import type { Renderer } from "./renderer.js";
 import { deadlineCell, describeOutput, findingsTable } from "./tasks.js";
 import { moment } from "./wording.js";
 

@@ -1,5 +1,5 @@
 import { Layout, lines, paragraphs, styled } from "./layout.js";
-import type { Renderer } from "./renderers.js";
+import type { Renderer } from "./renderer.js";
 import { counted } from "./wording.js";
 
 export const renderCheckup: Renderer<"doctor"> = (checkup, { terminal, program }) => {

@@ -1,8 +1,8 @@
 import type { ChangeView } from "../../../fleet/change-feed.js";
 import { stringifyJson } from "../../../json/stringify.js";
-import type { Invocation } from "../invocation.js";
+import type { CommandContext } from "../command-context.js";
 import { Layout, lines, type Row, styled } from "./layout.js";
-import type { Renderer } from "./renderers.js";
+import type { Renderer } from "./renderer.js";
 import { moment, nextPage, relative } from "./wording.js";
 
 export const renderKeys: Renderer<"keys"> = ({ keys, cursor }, { terminal }) => {
@@ -48,7 +48,7 @@ export const renderHistory: Renderer<"history"> = ({ changes, cursor }, { termin
 
 export function renderChanges(
   { changes, cursor }: { changes: ChangeView[]; cursor: number },
-  { terminal }: Invocation,
+  { terminal }: CommandContext,
 ) {
   const heading = ["REVISION", "TIME", "BY", "CHANGE", "OF", "NOW"];
   const rows =

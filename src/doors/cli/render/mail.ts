@@ -1,6 +1,6 @@
 import type { Message } from "../../../fleet/mail/message.js";
 import { Layout, lines, paragraphs, styled } from "./layout.js";
-import type { Renderer } from "./renderers.js";
+import type { Renderer } from "./renderer.js";
 import { moment, nextPage, relative } from "./wording.js";
 
 function letter(layout: Layout, message: Message & { unread_by?: string[] }): string {

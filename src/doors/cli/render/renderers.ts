@@ -1,19 +1,14 @@
 import type { OperationName, OutputOf } from "../../../operations/table.js";
-import type { Invocation } from "../invocation.js";
+import type { CommandContext } from "../command-context.js";
+import type { Renderer } from "./renderer.js";
 import { safeLine } from "./safe-text.js";
-
-/** Text for people. What agents wrote goes through safe-text.ts, or through layout.ts, which does that itself. */
-export type Renderer<Name extends OperationName> = (
-  output: OutputOf<Name>,
-  invocation: Invocation,
-) => string | Promise<string>;
 
 /** A renderer from a file that loads only when it is needed. */
 function lazily<Output, Export extends string>(
-  load: () => Promise<Record<NoInfer<Export>, (output: Output, invocation: Invocation) => string | Promise<string>>>,
+  load: () => Promise<Record<NoInfer<Export>, (output: Output, context: CommandContext) => string | Promise<string>>>,
   name: Export,
 ) {
-  return async (output: Output, invocation: Invocation) => (await load())[name](output, invocation);
+  return async (output: Output, context: CommandContext) => (await load())[name](output, context);
 }
 
 const keys = () => import("./keys.js");
@@ -84,7 +79,7 @@ export const exitCodes: { [Name in OperationName]?: (output: OutputOf<Name>) => 
   doctor: ({ ok }) => (ok ? 0 : 1),
 };
 
-export async function render<Name extends OperationName>(name: Name, output: OutputOf<Name>, invocation: Invocation) {
+export async function render<Name extends OperationName>(name: Name, output: OutputOf<Name>, context: CommandContext) {
   const renderer: Renderer<Name> | undefined = renderers[name];
-  return renderer ? renderer(output, invocation) : (await import("./generic.js")).renderAnything(output);
+  return renderer ? renderer(output, context) : (await import("./generic.js")).renderAnything(output);
 }

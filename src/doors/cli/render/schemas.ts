@@ -1,6 +1,6 @@
 import { stringifyJson } from "../../../json/stringify.js";
 import { indent, Layout, lines, paragraphs, styled } from "./layout.js";
-import type { Renderer } from "./renderers.js";
+import type { Renderer } from "./renderer.js";
 import { safeJson } from "./safe-text.js";
 import { counted } from "./wording.js";
 

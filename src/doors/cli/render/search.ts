@@ -1,6 +1,6 @@
 import type { SearchResult } from "../../../search/search.js";
 import { Layout, lines, paragraphs, styled } from "./layout.js";
-import type { Renderer } from "./renderers.js";
+import type { Renderer } from "./renderer.js";
 import { safeLine } from "./safe-text.js";
 import { relative } from "./wording.js";
 

@@ -1,6 +1,6 @@
 import type { TimelineEvent } from "../../../fleet/tasks/task.js";
 import { Layout, lines, paragraphs, styled } from "./layout.js";
-import type { Renderer } from "./renderers.js";
+import type { Renderer } from "./renderer.js";
 import { deadlineCell, describeOutput, findingsTable, stateCell } from "./tasks.js";
 import { counted, moment } from "./wording.js";
 

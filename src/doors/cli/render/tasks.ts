@@ -1,9 +1,9 @@
 import type { TaskState } from "../../../fleet/tasks/task.js";
 import type { TaskView } from "../../../fleet/tasks/task-view.js";
 import type { AuditReport, BuilderOutput } from "../../../schemas/records.js";
-import type { Invocation } from "../invocation.js";
+import type { CommandContext } from "../command-context.js";
 import { type Cell, Layout, lines, type Style, styled } from "./layout.js";
-import type { Renderer } from "./renderers.js";
+import type { Renderer } from "./renderer.js";
 import { counted, moment, nextPage, relative } from "./wording.js";
 
 export const stateStyles: Record<TaskState, Style> = {
@@ -41,7 +41,7 @@ export function findingsTable(layout: Layout, findings: AuditReport["findings"])
   return layout.table(rows, { margin: "  " });
 }
 
-function taskTable(tasks: TaskView[], { terminal }: Invocation): string {
+function taskTable(tasks: TaskView[], { terminal }: CommandContext): string {
   const rows = tasks.map((task) => [
     task.task_id,
     stateCell(task),
@@ -56,19 +56,19 @@ function taskTable(tasks: TaskView[], { terminal }: Invocation): string {
   });
 }
 
-export const renderTasks: Renderer<"task.list"> = ({ tasks, cursor }, invocation) =>
-  lines(tasks.length > 0 ? taskTable(tasks, invocation) : "No tasks.", nextPage(cursor));
+export const renderTasks: Renderer<"task.list"> = ({ tasks, cursor }, context) =>
+  lines(tasks.length > 0 ? taskTable(tasks, context) : "No tasks.", nextPage(cursor));
 
-export const renderAssigned: Renderer<"task.assign"> = ({ task, tasks }, invocation) => {
+export const renderAssigned: Renderer<"task.assign"> = ({ task, tasks }, context) => {
   if (!tasks)
-    return new Layout(invocation.terminal).line(`Assigned ${task.task_id} to ${task.assigned_to}: `, stateCell(task));
+    return new Layout(context.terminal).line(`Assigned ${task.task_id} to ${task.assigned_to}: `, stateCell(task));
   const shown = tasks.slice(0, 50);
   const rest = tasks.length > shown.length && `and ${tasks.length - shown.length} more`;
-  return lines(`Assigned ${counted(tasks.length, "task")}.`, taskTable(shown, invocation), rest);
+  return lines(`Assigned ${counted(tasks.length, "task")}.`, taskTable(shown, context), rest);
 };
 
 /** Where a report has left a task. */
-export function renderStanding({ task }: { task: TaskView }, { terminal }: Invocation): string {
+export function renderStanding({ task }: { task: TaskView }, { terminal }: CommandContext): string {
   const details = [
     task.holder && `held by ${task.holder}`,
     task.holder && task.state === "in_progress" && task.progress_pct >= 0 && `${task.progress_pct}%`,

@@ -1,5 +1,5 @@
 import { Layout } from "./layout.js";
-import type { Renderer } from "./renderers.js";
+import type { Renderer } from "./renderer.js";
 import { relative } from "./wording.js";
 
 /** The secret alone goes to stdout, for `$(memory-sync token create AGENT)`. */

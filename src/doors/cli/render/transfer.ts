@@ -1,7 +1,7 @@
 import type { OutputOf } from "../../../operations/table.js";
 import { shellWords } from "../../../text/shell-words.js";
 import { lines } from "./layout.js";
-import type { Renderer } from "./renderers.js";
+import type { Renderer } from "./renderer.js";
 import { safeLine } from "./safe-text.js";
 import { counted } from "./wording.js";
 

@@ -1,6 +1,6 @@
 import type { AgentActivity } from "../../../operations/agents.js";
 import { Layout, paragraphs } from "./layout.js";
-import type { Renderer } from "./renderers.js";
+import type { Renderer } from "./renderer.js";
 import { counted, fileSize, relative } from "./wording.js";
 
 function agentTable(layout: Layout, agents: (AgentActivity & { id: string; roles?: string[] })[]): string {
