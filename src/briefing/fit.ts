@@ -1,7 +1,8 @@
 // Chooses what goes into a budget: the most important lines first, each cut to its share; then what is left
 // lengthens the cut ones, in the same order.
+
+import { quote, visibleJson } from "../text/invisible.js";
 import { safeSlice } from "../text/safe-slice.js";
-import { quote, visibleJson } from "./quoting.js";
 
 /** Text that an agent wrote. It is quoted, and may be cut. */
 export interface Excerpt {

@@ -1,8 +1,8 @@
 // The lists of a briefing: mail, claimable tasks and findings.
 import type { Message } from "../fleet/mail/message.js";
 import { idOf, type Task } from "../fleet/tasks/task.js";
+import { quote } from "../text/invisible.js";
 import type { Line } from "./fit.js";
-import { quote } from "./quoting.js";
 import { rankInList, ranks } from "./ranks.js";
 import type { RelatedFinding } from "./related-findings.js";
 import { type Reader, urgencyOf } from "./task-lines.js";

@@ -1,10 +1,10 @@
 import { hasLapsed, idOf, type Task } from "../fleet/tasks/task.js";
 import { parseJson } from "../json/parse.js";
 import { stringifyJson } from "../json/stringify.js";
+import { quote } from "../text/invisible.js";
 import { formatTime } from "../time/iso.js";
 import type { Excerpt, Line } from "./fit.js";
 import type { TaskFacts } from "./gather.js";
-import { quote } from "./quoting.js";
 import { ranks } from "./ranks.js";
 import type { Wording } from "./wording.js";
 

@@ -1,5 +1,5 @@
+import { visibleJson } from "../text/invisible.js";
 import { type CommandSetting, commandLine, flagWords, type HeldTask, nextCommands } from "./command-lines.js";
-import { visibleJson } from "./quoting.js";
 import { toolCall, toolName } from "./tool-calls.js";
 
 /** How a briefing words what to do next: as command lines or as tool calls. */

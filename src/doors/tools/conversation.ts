@@ -7,6 +7,7 @@ import { limits } from "../../limits.js";
 import type { Connection } from "../../operations/connection.js";
 import type { Operation } from "../../operations/operation.js";
 import { type OperationName, operations } from "../../operations/table.js";
+import { visibleJson } from "../../text/invisible.js";
 import { actionOf, LISTED_ROWS } from "./catalog.js";
 import { partOf } from "./cutting.js";
 import { noSuchTool, pinnedTools, type ToolDefinition, toolDefinitions } from "./definitions.js";
@@ -76,7 +77,7 @@ export class Conversation {
     const output = await this.run(name, input, signal);
     if (name === "brief") return output.text as string;
     const shaped = shapeReply(name, output);
-    const text = stringifyJson(notes.length > 0 ? { ...shaped, note: notes.join(" ") } : shaped);
+    const text = visibleJson(stringifyJson(notes.length > 0 ? { ...shaped, note: notes.join(" ") } : shaped));
     if (!entry.paged) return text;
     // The revision keeps the parts of one value together, whatever is written in between.
     const again = name === "read" ? { ...given, revision: output.revision } : given;

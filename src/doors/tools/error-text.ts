@@ -1,5 +1,6 @@
 import { toolName } from "../../briefing/tool-calls.js";
 import type { MemorySyncError } from "../../errors.js";
+import { escaped, invisible } from "../../text/invisible.js";
 import { safeSlice } from "../../text/safe-slice.js";
 import { REPLY_CHARACTERS } from "./cutting.js";
 
@@ -16,6 +17,7 @@ function asTool(mention: string): string {
 /** The operation's own message, naming tools where it named commands. */
 export function errorText({ code, message }: MemorySyncError, tool: string): string {
   const text = safeSlice(message, 0, REPLY_CHARACTERS)
+    .replace(invisible, (found) => (found === "\n" ? found : escaped(found)))
     .replace(/^The input to \S+/, `The input to ${tool}`)
     .replace(operationMention, (whole, mention?: string) => (mention ? asTool(mention) : whole));
   return `Error (${code}): ${text}${code === "invalid" ? `\nFix that and call ${tool} again.` : ""}`;

@@ -1,6 +1,6 @@
-import { unprintable } from "../../../text/shell-words.js";
+import { invisible } from "../../../text/invisible.js";
 
-const oneLine = (text: string, most: number) => text.slice(0, most).replace(unprintable, " ").toWellFormed().trim();
+const oneLine = (text: string, most: number) => text.slice(0, most).replace(invisible, " ").toWellFormed().trim();
 
 /** A task's text is kept to one line in each place, so it cannot add a trailer of its own. */
 export function commitMessage(subject: string, trailers: Record<string, string | number>): string {
