@@ -1,6 +1,6 @@
 import { ChevronLeft } from "lucide-preact";
 import { stringifyJson } from "../../src/json/stringify.js";
-import type { TypeView } from "../../src/memory/record-types/type-view.js";
+import type { TypeView } from "../../src/memory/record-types/results.js";
 import { useQuery } from "../api/use-query.js";
 import { oneLine, Prose } from "../parts/agent-text.js";
 import { Tabs } from "../parts/controls.js";

@@ -7,9 +7,10 @@ import type { Call } from "../memory/calls/call.js";
 import { transact } from "../memory/calls/transact.js";
 import { mergePatch } from "../memory/keys/merge-patch.js";
 import { checkReadableKey } from "../memory/keys/names.js";
-import { listKeys, missingKey, presentEntry, readEntry } from "../memory/keys/read-keys.js";
-import { checkRevision, encodeWrite, encodeWrites, stageWrites, type WriteOutcome } from "../memory/keys/write-keys.js";
+import { ListedKey, listKeys, missingKey, presentEntry, ReadValue, readEntry } from "../memory/keys/read-keys.js";
+import { checkRevision, encodeWrite, encodeWrites, stageWrites, WriteOutcome } from "../memory/keys/write-keys.js";
 import { typingOf } from "../memory/record-types/typed-value.js";
+import * as out from "../schemas/output.js";
 import type { Entry } from "../storage/backend.js";
 import { cursor, flag, integer, limit, name, operation, positiveDuration, text } from "./operation.js";
 
@@ -30,6 +31,8 @@ const writeInput = {
     if_revision,
   },
 } as const;
+
+const Written = out.extend(WriteOutcome, { revision: out.integer }, "Written");
 
 /** Rewrites a value from its current one, keeping its record type and its expiry. */
 async function rewrite(call: Call, key: string, next: (entry: Entry | undefined) => unknown) {
@@ -63,6 +66,7 @@ export const keyOperations = {
     access: "agent",
     positional: ["key", "value"],
     input: writeInput,
+    output: Written,
     async run(call, input) {
       const writes = [encodeWrite(input)];
       const { result, revision } = await transact(call, (tx) => stageWrites(call, tx, writes, applyRecords));
@@ -86,6 +90,7 @@ export const keyOperations = {
         raw: flag("Also give value_json, the text as it was written"),
       },
     },
+    output: ReadValue,
     async run(call, { key, revision, version, raw }) {
       const entry = await readEntry(call, key, revision);
       if (version === undefined) return presentEntry(entry, raw);
@@ -99,6 +104,7 @@ export const keyOperations = {
     access: "agent",
     positional: ["key"],
     input: { type: "object", required: ["key"], properties: { key, if_revision } },
+    output: out.object({ key: out.string, revision: out.integer }),
     async run(call, { key, if_revision }) {
       checkReadableKey(key);
       const { revision } = await transact(call, async (tx) => {
@@ -120,6 +126,7 @@ export const keyOperations = {
       required: ["key", "patch"],
       properties: { key, patch: { type: "object", description: "The fields to change" }, if_revision },
     },
+    output: out.extend(Written, { value: out.json }),
     run(call, { key, patch, if_revision }) {
       checkValue(patch);
       return rewrite(call, key, (entry) => {
@@ -139,6 +146,7 @@ export const keyOperations = {
       required: ["key"],
       properties: { key, by: { type: "number", description: "The amount (default 1)" } },
     },
+    output: out.extend(Written, { value: out.typed<number | bigint>(out.number) }),
     async run(call, { key, by = 1 }) {
       const result = await rewrite(call, key, (entry) => add(key, entry ? parseJson(entry.value) : 0, by));
       return { ...result, value: result.value as number | bigint };
@@ -165,6 +173,7 @@ export const keyOperations = {
         deletes: { type: "array", description: "Keys to delete if they exist", items: key },
       },
     },
+    output: out.object({ revision: out.integer, writes: out.array(Written) }),
     async run(call, { checks = [], writes = [], deletes = [] }) {
       const encoded = encodeWrites(writes, Math.max(checks.length, writes.length + deletes.length));
       const changed = new Set<string>();
@@ -203,6 +212,7 @@ export const keyOperations = {
         cursor,
       },
     },
+    output: out.page({ keys: out.array(ListedKey) }),
     run: listKeys,
   }),
 };

@@ -19,15 +19,15 @@ export const pythonTypes: Record<ListedKey["value_type"], string> = {
 export const instantOf = (time: string | null): number => parseTime(time ?? "") ?? 0;
 
 /** Local and with no zone, because Python refuses to compare a time that has one with `datetime.now()`. */
-export const scriptTime = (time: string | null): string | null => time && formatLocalTime(instantOf(time));
+export const originalTime = (time: string | null): string | null => time && formatLocalTime(instantOf(time));
 
 /** `folder` is the store's as it is to be shown, if at all. */
-export function scriptStats(stats: OutputOf<"stats">, folder: string | undefined) {
+export function originalStats(stats: OutputOf<"stats">, folder: string | undefined) {
   const { backend, total_agents, total_shared_keys, total_events } = stats;
   const agents = Object.entries(stats.agents)
     .sort(([, a], [, b]) => instantOf(a.first_seen) - instantOf(b.first_seen))
     .map(([agent, { write_count, read_count, last_active, first_seen }]) => {
-      const times = { last_active: scriptTime(last_active), first_seen: scriptTime(first_seen) };
+      const times = { last_active: originalTime(last_active), first_seen: originalTime(first_seen) };
       return [agent, { write_count, read_count, ...times }] as const;
     });
   const total_operations = agents.reduce((sum, [, { write_count }]) => sum + write_count, 0);
@@ -38,7 +38,7 @@ export function scriptStats(stats: OutputOf<"stats">, folder: string | undefined
     total_shared_keys,
     total_events,
     metadata: {
-      last_sync: scriptTime(stats.last_change),
+      last_sync: originalTime(stats.last_change),
       ...(backend === "file" && { agent_count: total_agents, total_operations }),
     },
     agents: Object.fromEntries(agents),

@@ -1,7 +1,9 @@
 import { invalid, MemorySyncError } from "../errors.js";
 import { checkValue } from "../json/stringify.js";
+import { Registration, TypeSummary, TypeView } from "../memory/record-types/results.js";
 import { checkTyped, unknownSchema } from "../memory/record-types/typed-value.js";
 import { envelopeTypeOf } from "../schemas/check-record.js";
+import * as out from "../schemas/output.js";
 import { labelOf, newestOf } from "../schemas/record-type.js";
 import { isRecordName } from "../schemas/records.js";
 import { flag, integer, name, noInput, operation } from "./operation.js";
@@ -13,6 +15,7 @@ export const schemaOperations = {
     summary: "List the record types and their versions.",
     access: "read",
     input: noInput,
+    output: out.object({ schemas: out.array(TypeSummary) }),
     async run(call) {
       const schemas = (await call.engine.registry.all()).map((type) => ({
         name: type.name,
@@ -37,10 +40,11 @@ export const schemaOperations = {
         version: { type: ["string", "number"], description: "A major, or major.minor (default: the newest)" },
       },
     },
+    output: TypeView,
     async run(call, { name, version }) {
       const { type } = await call.engine.registry.load(name);
       if (!type) throw await unknownSchema(call, name);
-      const agents = [...(await call.engine.roster.agents()).keys()];
+      const agents = isRecordName(name) ? [...(await call.engine.roster.agents()).keys()] : [];
       return (await import("../memory/record-types/type-view.js")).viewOf(type, version, agents);
     },
   }),
@@ -59,6 +63,7 @@ export const schemaOperations = {
         dry_run: flag("Only report what would happen"),
       },
     },
+    output: Registration,
     run: async (call, input) => (await import("../memory/record-types/register-type.js")).registerType(call, input),
   }),
 
@@ -76,6 +81,7 @@ export const schemaOperations = {
         version: integer("The major that a bare record follows", 1),
       },
     },
+    output: out.object({ valid: out.boolean, schema: out.string, version: out.integer, warnings: out.strings }),
     async run(call, { value, name, schema = name, version }) {
       if (name !== undefined && name !== schema) throw new MemorySyncError("usage", "Give name or schema, not both.");
       checkValue(value);

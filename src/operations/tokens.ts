@@ -1,6 +1,8 @@
 import { MemorySyncError } from "../errors.js";
+import { Token } from "../memory/agents/token.js";
 import { accessLevels } from "../memory/calls/call.js";
 import { checkAgentName } from "../memory/keys/names.js";
+import * as out from "../schemas/output.js";
 import { name, noInput, operation } from "./operation.js";
 
 const tokens = () => import("../memory/agents/tokens.js");
@@ -20,6 +22,7 @@ export const tokenOperations = {
         access: { type: "string", enum: accessLevels, description: "What it may do (default agent)" },
       },
     },
+    output: out.extend(Token, { token: out.string, warnings: out.strings }),
     async run(call, { agent_id = call.caller.agent, access = "agent" }) {
       if (agent_id === undefined) throw new MemorySyncError("usage", "Say whose token it is: token create AGENT");
       checkAgentName(agent_id);
@@ -33,6 +36,7 @@ export const tokenOperations = {
     access: "admin",
     local: true,
     input: noInput,
+    output: out.object({ tokens: out.array(Token), required: out.boolean }),
     async run({ engine: { store } }) {
       const { readEdition, readTokens } = await tokens();
       const live = [...(await readTokens(store)).values()].sort((a, b) => (a.created_at < b.created_at ? -1 : 1));
@@ -46,6 +50,7 @@ export const tokenOperations = {
     local: true,
     positional: ["id"],
     input: { type: "object", required: ["id"], properties: { id: name("Its id, or the token itself") } },
+    output: out.object({ revoked: Token }),
     run: async (call, { id }) => ({ revoked: await (await tokens()).revokeToken(call, id) }),
   }),
 };

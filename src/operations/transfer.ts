@@ -2,7 +2,8 @@ import { resolvePath } from "../config/config-file.js";
 import { MemorySyncError } from "../errors.js";
 import type { Call } from "../memory/calls/call.js";
 import type { ExportStream } from "../memory/transfer/export-store.js";
-import type { Pieces } from "../memory/transfer/text-lines.js";
+import { Exported, Imported, Migration } from "../memory/transfer/results.js";
+import type { Pieces } from "../text/lines.js";
 import { name, operation } from "./operation.js";
 
 type FileOr<Stream> = { file: string; stream?: undefined } | { stream: Stream; file?: undefined };
@@ -22,6 +23,7 @@ export const transferOperations = {
       type: "object",
       properties: { file: name("Where to write it"), stream: { description: "A writable stream, in place of file" } },
     },
+    output: Exported,
     async run(call: Call, input: FileOr<ExportStream>) {
       const { exportStore } = await import("../memory/transfer/export-store.js");
       return exportStore(call, chosen(input, ["end", "getWriter"]));
@@ -36,6 +38,7 @@ export const transferOperations = {
       type: "object",
       properties: { file: name("The export"), stream: { description: "A readable stream, in place of file" } },
     },
+    output: Imported,
     async run(call: Call, input: FileOr<Pieces>) {
       const { importStore } = await import("../memory/transfer/import-store.js");
       return importStore(call, chosen(input, [Symbol.asyncIterator]));
@@ -59,6 +62,7 @@ export const transferOperations = {
       },
       required: ["to"],
     },
+    output: Migration,
     async run(call, { to, to_backend }) {
       const { migrate } = await import("../memory/transfer/migrate.js");
       const { cacheIn, removeCacheFile } = await import("../search/cache-file.js");

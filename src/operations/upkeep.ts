@@ -1,14 +1,16 @@
 import { removeFinished } from "../fleet/cleanup.js";
+import { taskStates } from "../fleet/tasks/task.js";
 import { taskCounts } from "../fleet/tasks/task-index.js";
 import type { Call } from "../memory/calls/call.js";
-import { describeLocation } from "../storage/location.js";
+import { Place, placeOf } from "../memory/transfer/results.js";
+import * as out from "../schemas/output.js";
 import { formatTime } from "../time/iso.js";
-import { activityOf, currentSummary } from "./agents.js";
+import { AgentActivity, activityOf, currentSummary } from "./agents.js";
 import { duration, noInput, operation } from "./operation.js";
 
-function placeOf({ engine: { store } }: Call) {
-  return { backend: store.location.backend, location: describeLocation(store.location), exists: store.exists };
-}
+const StoreFacts = out.extend(Place, { exists: out.boolean });
+
+const storeFacts = ({ engine: { store } }: Call) => ({ ...placeOf(store.location), exists: store.exists });
 
 export const upkeepOperations = {
   init: operation({
@@ -16,9 +18,10 @@ export const upkeepOperations = {
     access: "admin",
     local: true,
     input: noInput,
+    output: StoreFacts,
     async run(call) {
       await call.engine.store.init();
-      return placeOf(call);
+      return storeFacts(call);
     },
   }),
 
@@ -26,10 +29,17 @@ export const upkeepOperations = {
     summary: "Count keys, changes, tasks and each agent's reads and writes.",
     access: "read",
     input: noInput,
+    output: out.extend(StoreFacts, {
+      ...out.each(["revision", "size_bytes", "total_agents", "total_shared_keys", "total_events"], out.integer),
+      last_change: out.nullable(out.time),
+      now: out.time,
+      tasks: out.object(out.each(taskStates, out.integer)),
+      agents: out.record(AgentActivity),
+    }),
     async run(call) {
       const summary = await currentSummary(call);
       return {
-        ...placeOf(call),
+        ...storeFacts(call),
         revision: summary.revision,
         size_bytes: summary.bytes,
         total_agents: summary.agents.length,
@@ -50,6 +60,7 @@ export const upkeepOperations = {
       type: "object",
       properties: { older_than: duration("Also remove tasks and mail that were finished this long ago") },
     },
+    output: out.object(out.each(["removed", "tasks_removed", "messages_removed"], out.integer)),
     async run(call, { older_than }) {
       const removed = await call.engine.store.read((backend) => backend.sweep());
       const finished = older_than === undefined ? undefined : await removeFinished(call, older_than * 1000);
@@ -61,10 +72,11 @@ export const upkeepOperations = {
     summary: "Give the store's unused space back to the disk.",
     access: "admin",
     input: noInput,
+    output: out.extend(StoreFacts, { bytes_before: out.integer, bytes_after: out.integer }),
     async run(call) {
       const before = await currentSummary(call);
       await call.engine.store.read((backend) => backend.compact());
-      return { ...placeOf(call), bytes_before: before.bytes, bytes_after: (await currentSummary(call)).bytes };
+      return { ...storeFacts(call), bytes_before: before.bytes, bytes_after: (await currentSummary(call)).bytes };
     },
   }),
 };

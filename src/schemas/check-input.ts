@@ -4,15 +4,9 @@ import { bounded, mismatch, mostIssues } from "./issues.js";
 import { precompiled } from "./precompiled.js";
 import type { JsonSchema } from "./record-type.js";
 
-const checks = new Map<string, (typeof precompiled)[string]>();
-
 /** Undefined, at once, for a valid input to an operation. Otherwise a promise that rejects with all its problems. */
 export function checkInput(operation: string, schema: JsonSchema, input: unknown): undefined | Promise<never> {
-  let check = checks.get(operation);
-  if (!check) {
-    check = precompiled[`input:${operation}`];
-    checks.set(operation, check);
-  }
+  const check = precompiled[`input:${operation}`];
   const isValid =
     isObject(input) && hasOnlyItsFields(schema, input) && (check?.(input) || check?.(withoutBigints(input)));
   return isValid ? undefined : refuse(operation, schema, input);

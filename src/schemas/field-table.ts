@@ -3,21 +3,18 @@ import { EACH, type FieldPath, formatFieldPath } from "./evolution/field-path.js
 import type { JsonSchema } from "./record-type.js";
 import { besides, conjuncts, link, type Node, reach } from "./schema-graph.js";
 
-export interface FieldRow {
-  /** As in `findings[].severity`. */
-  field: string;
-  /** Whenever the object that holds it is there. */
-  required: boolean;
-  /** What it takes, in words. */
-  type: string;
-  description: string;
-}
+/** `required` holds whenever the object around the field is there. `type` is in words. */
+type FieldRow = { field: string; required: boolean; type: string; description: string };
 
 // Shared definitions can unfold into far more rows than the schema has parts.
 const mostRows = 1000;
 
+const tables = new WeakMap<JsonSchema, FieldRow[]>();
+
 /** One row for each field of a schema, nested ones after their parent. A recursive part is listed once. */
 export function fieldTable(schema: JsonSchema): FieldRow[] {
+  const known = tables.get(schema);
+  if (known) return known;
   const rows: FieldRow[] = [];
   const visit = (node: Node, path: FieldPath, above: Node[]) => {
     const nodes = reach([node], besides).filter((each) => !above.includes(each));
@@ -41,6 +38,7 @@ export function fieldTable(schema: JsonSchema): FieldRow[] {
     }
   };
   visit(link(schema), [], []);
+  tables.set(schema, rows);
   return rows;
 }
 

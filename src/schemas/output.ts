@@ -53,6 +53,10 @@ export const nullable = <Value>(schema: Schema<Value>): Schema<Value | null> => 
 /** A field of an object that may be absent. */
 export const optional = <Value>(schema: Schema<Value>) => new Optional(schema);
 
+/** Fields that have one schema. */
+export const each = <const Name extends string, Field>(names: readonly Name[], field: Field) =>
+  Object.fromEntries(names.map((name) => [name, field])) as Record<Name, Field>;
+
 /** Adds the sentence that OpenAPI shows. */
 export const noted = <Value>(schema: Schema<Value>, description: string): Schema<Value> => ({ ...schema, description });
 
@@ -81,3 +85,6 @@ export function extend<Base, Of extends Fields>(
 /** An object that also holds whatever fields its author added. */
 export const open = <Value>(schema: Schema<Value>): Schema<Value & { [extra: string]: unknown }> =>
   typed({ ...schema, additionalProperties: true });
+
+/** Rows, with the cursor of the next page if there is one. */
+export const page = <Of extends Fields>(rows: Of) => extend(object(rows), { cursor: nullable(string) });

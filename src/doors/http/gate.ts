@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { MemorySyncError } from "../../errors.js";
-import { hashOfSecret, readEdition, readTokens, type Token } from "../../memory/agents/tokens.js";
+import type { Token } from "../../memory/agents/token.js";
+import { hashOfSecret, readEdition, readTokens } from "../../memory/agents/tokens.js";
 import { type Access, accessLevels, type Caller } from "../../memory/calls/call.js";
 import { checkAgentName } from "../../memory/keys/names.js";
 import { OWNER } from "../../operations/connection.js";

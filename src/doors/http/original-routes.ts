@@ -1,7 +1,7 @@
 import { hasCode, MemorySyncError } from "../../errors.js";
 import { isObject } from "../../json/value.js";
 import type { ListedKey } from "../../memory/keys/read-keys.js";
-import { pythonTypes, scriptStats, scriptTime } from "../../operations/original-shapes.js";
+import { originalStats, originalTime, pythonTypes } from "../../operations/original-shapes.js";
 import { operations } from "../../operations/table.js";
 import { parseBody } from "./bodies.js";
 import { declaring, percentDecoded } from "./gate.js";
@@ -42,7 +42,7 @@ const listKeys: Route = async (service, request, { req }) => {
   const keys = found.map(({ key, agent_id, timestamp, expires_at, value_type }) => ({
     key,
     agent_id,
-    timestamp: scriptTime(timestamp),
+    timestamp: originalTime(timestamp),
     ttl: expires_at === undefined ? null : (Date.parse(expires_at) - Date.parse(timestamp)) / 1000,
     value_type: pythonTypes[value_type],
   }));
@@ -56,7 +56,7 @@ const countByAgent: Route = async (service, request) => {
 
 const stats: Route = async (service, request) => {
   const all = await service.run(request, "stats", {});
-  return jsonReply(scriptStats(all, request.caller.access === "admin" ? all.location : undefined));
+  return jsonReply(originalStats(all, request.caller.access === "admin" ? all.location : undefined));
 };
 
 const listSchemas: Route = async (service, request) => {

@@ -3,7 +3,7 @@ import { invalid, MemorySyncError } from "../../errors.js";
 import { isObject } from "../../json/value.js";
 import type { CallOptions } from "../../memory/calls/call.js";
 import type { ReadValue } from "../../memory/keys/read-keys.js";
-import type { Registration } from "../../memory/record-types/register-type.js";
+import type { Registration } from "../../memory/record-types/results.js";
 import type { InputOf, OutputOf } from "../../operations/table.js";
 import { envelopeTypeOf } from "../../schemas/check-record.js";
 import { bounded, issueAt, show } from "../../schemas/issues.js";

@@ -4,19 +4,12 @@ import type { Store } from "../../storage/store.js";
 import { formatTime } from "../../time/iso.js";
 import type { Access, Call } from "../calls/call.js";
 import { transact } from "../calls/transact.js";
+import type { Token } from "./token.js";
 
 const tokenKeys = new KeySpace("token");
 
 /** Gets a new random value whenever a token is made or revoked, and is never removed. */
 const EDITION_KEY = new KeySpace("tokens").key("edition");
-
-export interface Token {
-  /** Names the token in lists. It is no secret. */
-  id: string;
-  agent: string;
-  access: Access;
-  created_at: string;
-}
 
 type StoredToken = Token & { sha256: string };
 

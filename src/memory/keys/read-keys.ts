@@ -1,6 +1,7 @@
 import { MemorySyncError } from "../../errors.js";
 import { parseJson } from "../../json/parse.js";
 import type { Json } from "../../json/value.js";
+import * as out from "../../schemas/output.js";
 import type { Change, Entry } from "../../storage/backend.js";
 import { compareKeys, FIRST_USER_KEY, keyAfter, prefixRange } from "../../storage/key-space.js";
 import { describeLocation } from "../../storage/location.js";
@@ -9,28 +10,28 @@ import type { Call } from "../calls/call.js";
 import { labelOf, typingOf, unknownSchema } from "../record-types/typed-value.js";
 import { checkReadableKey } from "./names.js";
 
-export interface EntryFacts {
-  key: string;
-  agent_id: string;
-  revision: number;
-  timestamp: string;
-  expires_at?: string;
-  /** The record type and major that the value was validated as. */
-  schema?: string;
-  version?: number;
-}
+export const EntryFacts = out.object({
+  key: out.string,
+  agent_id: out.string,
+  revision: out.integer,
+  timestamp: out.time,
+  expires_at: out.optional(out.string),
+  schema: out.optional(out.noted(out.string, "The record type that the value was validated as")),
+  version: out.optional(out.integer),
+});
+export type EntryFacts = out.Type<typeof EntryFacts>;
 
-export interface ReadValue<Value = Json> extends EntryFacts {
-  value: Value;
-  /** With `raw`: the JSON text as it was written. */
-  value_json?: string;
-}
+export const ReadValue = out.extend(EntryFacts, {
+  value: out.json,
+  value_json: out.optional(out.noted(out.string, "With raw: the JSON text as it was written")),
+});
+export type ReadValue<Value = Json> = Omit<out.Type<typeof ReadValue>, "value"> & { value: Value };
 
-export interface ListedKey extends EntryFacts {
-  value_type: "object" | "array" | "string" | "integer" | "number" | "boolean" | "null";
-  /** The start of the value's JSON text. */
-  preview: string;
-}
+export const ListedKey = out.extend(EntryFacts, {
+  value_type: out.literal("object", "array", "string", "integer", "number", "boolean", "null"),
+  preview: out.noted(out.string, "The start of the value's JSON text"),
+});
+export type ListedKey = out.Type<typeof ListedKey>;
 
 /** Adds the facts that only some entries have. */
 export function withOptionalFacts<T extends Partial<EntryFacts>>(facts: T, entry: Entry | Change): T {
@@ -100,7 +101,7 @@ export interface KeyQuery {
   cursor?: string | undefined;
 }
 
-export async function listKeys(call: Call, query: KeyQuery): Promise<{ keys: ListedKey[]; cursor: string | null }> {
+export async function listKeys(call: Call, query: KeyQuery) {
   const { by, prefix, type, limit = 1000, cursor } = query;
   const range = userRange(prefix);
   for (const text of [cursor, by]) if (text !== undefined) checkReadableKey(text);

@@ -4,6 +4,7 @@ import { checkValue, checkValueSize, encodeValue } from "../../json/stringify.js
 import { copyJson } from "../../json/value.js";
 import { limits } from "../../limits.js";
 import type { CheckedRecord } from "../../schemas/check-record.js";
+import * as out from "../../schemas/output.js";
 import type { Entry } from "../../storage/backend.js";
 import type { Call } from "../calls/call.js";
 import type { Transaction } from "../calls/transaction.js";
@@ -32,15 +33,14 @@ export type Effect = { applied: true } | { applied: false; reason: string };
 /** Acts on records in the commit that stores them. Gives undefined for a record that asks for no action. */
 export type RecordEffects = (call: Call, tx: Transaction, records: CheckedRecord[]) => Promise<(Effect | undefined)[]>;
 
-export interface WriteOutcome {
-  key: string;
-  warnings: string[];
-  /** The record type that the value was validated as. */
-  schema?: string;
-  /** On a record that the fleet acts on: whether it could, and if not, why. */
-  applied?: boolean;
-  reason?: string;
-}
+export const WriteOutcome = out.object({
+  key: out.string,
+  warnings: out.strings,
+  schema: out.optional(out.noted(out.string, "The record type that the value was validated as")),
+  applied: out.optional(out.noted(out.boolean, "On a record that the fleet acts on: whether it could")),
+  reason: out.optional(out.noted(out.string, "Why it could not")),
+});
+export type WriteOutcome = out.Type<typeof WriteOutcome>;
 
 export function encodeWrite(input: KeyWrite): EncodedWrite {
   checkNewKey(input.key);

@@ -6,7 +6,6 @@ import { checkSchema } from "../../schemas/evolution/check-schema.js";
 import { checkUpgrade } from "../../schemas/evolution/check-upgrade.js";
 import {
   asMajor,
-  type Bump,
   builtInRefusal,
   checkTypeName,
   isSpent,
@@ -29,27 +28,9 @@ import { isRecordName } from "../../schemas/records.js";
 import { withinTimeLimit } from "../../schemas/time-limit.js";
 import type { Call } from "../calls/call.js";
 import { replay } from "../calls/transact.js";
+import type { Registration } from "./results.js";
 import { saveType } from "./save-type.js";
 import { Trial } from "./trial.js";
-
-export interface Registration {
-  name: string;
-  /** As in "2.0". */
-  version: string;
-  major: number;
-  /** "none" when this schema was registered already. */
-  bump: Bump;
-  /** Whether this call changed the store. */
-  registered: boolean;
-  /** One sentence for each change that makes it a major. */
-  breaking: string[];
-  /** One sentence for each other change. */
-  changes: string[];
-  records_checked: number;
-  /** Why it would be refused. Only a dry run has any: otherwise they are thrown. */
-  problems: string[];
-  warnings: string[];
-}
 
 export interface RegisterInput {
   name: string;
@@ -78,7 +59,7 @@ export async function registerType(call: Call, input: RegisterInput): Promise<Re
     const lookup = await call.engine.registry.load(name);
     const { plan, trial, conflicts } = await tryPlan(call, lookup.type, schema, upgrade);
     const refusal = lookup.type && refusalOf(lookup.type, plan, upgrade, conflicts, trial);
-    if (refusal && !dry_run) throw refusal;
+    if (refusal && !dry_run) throw invalid(refusal.headline + (refusal.lead ?? ""), refusal.issues);
     const sentences = (breaking: boolean) =>
       bounded(plan.changes.filter(({ kind }) => (kind === "breaking") === breaking)).map(({ message }) => message);
     const result: Registration = {
@@ -130,24 +111,20 @@ function refusalOf(type: RecordType, plan: Plan, upgrade: Upgrade | undefined, c
     .filter(({ kind }) => kind === "breaking")
     .map(({ path, message }) => ({ path, message }));
   const reasons = bounded([...breaking, ...conflicts]);
-  if (plan.bump === "major" && isRecordName(name)) return invalid(builtInRefusal(name), reasons);
+  if (plan.bump === "major" && isRecordName(name)) return { headline: builtInRefusal(name), issues: reasons };
   if (plan.bump === "major" && !upgrade) {
     const how =
       'as in {"rename": {"old": "new"}, "default": {"field": 0}, "drop": ["field"], "map": {"field": {"old": "new"}}}';
-    return invalid(
-      `This would be ${name} ${labelOf(plan.version)}, a major, so it needs an upgrade for older records, ${how}. What breaks`,
-      reasons,
-    );
+    const headline = `This would be ${name} ${labelOf(plan.version)}, a major, so it needs an upgrade for older records, ${how}`;
+    return { headline, lead: ". What breaks", issues: reasons };
   }
   if (trial && trial.failed > 0) {
-    return invalid(
-      `The upgrade fails on ${trial.failed} of ${counted(trial.checked, `stored ${name} record`)}. Extend it, or fix them`,
-      trial.issues,
-    );
+    const headline = `The upgrade fails on ${trial.failed} of ${counted(trial.checked, `stored ${name} record`)}. Extend it, or fix them`;
+    return { headline, issues: trial.issues };
   }
   if (plan.bump === "minor" && !plan.version.upgrade && !hasUpgrade(type, upgrade)) {
     const message = "upgrade would never run, as this change is a minor. Leave it out.";
-    return invalid(`${name} needs no upgrade`, [{ path: "upgrade", message }]);
+    return { headline: `${name} needs no upgrade`, issues: [{ path: "upgrade", message }] };
   }
   return undefined;
 }
@@ -156,9 +133,11 @@ const hasUpgrade = (type: RecordType, upgrade: Upgrade | undefined) =>
   !upgrade || (newestOf(type).major > 1 && isSpent(type, newestOf(type).major, upgrade));
 
 /** The breaking changes have a list of their own, so a missing upgrade is only its headline. */
-function problemsIn(refusal: MemorySyncError, upgrade: Upgrade | undefined): string[] {
-  const headline = `${refusal.message.split(/(?:\. What breaks)?:\n/)[0]}.`;
-  return [headline, ...(upgrade ? refusal.issues.map(({ message }) => message) : [])];
+function problemsIn(
+  { headline, issues }: { headline: string; issues: Issue[] },
+  upgrade: Upgrade | undefined,
+): string[] {
+  return [`${headline}.`, ...(upgrade ? issues.map(({ message }) => message) : [])];
 }
 
 function* warningsOf(type: RecordType, { bump, version }: Plan, trial: Trial | undefined): Generator<string> {

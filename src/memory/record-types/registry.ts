@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { parseJson } from "../../json/parse.js";
 import { fromStored } from "../../schemas/evolution/built-in-minors.js";
 import { builtInTypes, type RecordType } from "../../schemas/record-type.js";
@@ -35,7 +36,7 @@ export class Registry {
    */
   assume(name: string): Lookup | undefined {
     const known = this.remembered.get(name);
-    if (known) return this.outdated.size > 0 && this.outdated.has(known.key) ? undefined : known;
+    if (known) return this.outdated.has(known.key) ? undefined : known;
     return isRecordName(name) ? this.remember(name, undefined, 0) : undefined;
   }
 
@@ -43,7 +44,7 @@ export class Registry {
   async load(name: string): Promise<Lookup> {
     const key = schemaKeys.key(keyPart(name));
     const [entry, hold] = (await this.store.get([key, holdKeyOf(key)])).entries;
-    if (hold) return new Promise((resolve) => setTimeout(() => resolve(this.load(name)), 5));
+    if (hold) return sleep(5).then(() => this.load(name));
     this.outdated.delete(key);
     const known = this.remembered.get(name);
     if (known && known.revision === (entry?.revision ?? 0)) return known;

@@ -4,26 +4,13 @@ import { exampleAmong } from "../../schemas/built-in-examples.js";
 import { flatten } from "../../schemas/describe.js";
 import { upgradeInto } from "../../schemas/evolution/upgrade.js";
 import { exampleOf } from "../../schemas/example.js";
-import { type FieldRow, fieldTable } from "../../schemas/field-table.js";
+import { fieldTable } from "../../schemas/field-table.js";
 import { listOf, mismatch } from "../../schemas/issues.js";
-import { type JsonSchema, labelOf, newestOf, type RecordType, type Upgrade } from "../../schemas/record-type.js";
+import { labelOf, newestOf, type RecordType } from "../../schemas/record-type.js";
 import { isRecordName } from "../../schemas/records.js";
 import { link } from "../../schemas/schema-graph.js";
 import { withinTimeLimit } from "../../schemas/time-limit.js";
-
-export interface TypeView {
-  name: string;
-  version: string;
-  versions: string[];
-  built_in: boolean;
-  description: string;
-  fields: FieldRow[];
-  /** A valid bare record. Null when none could be made; `examples` in the schema gives one. */
-  example: JsonObject | null;
-  schema: JsonSchema;
-  /** From the major before. */
-  upgrade?: Upgrade;
-}
+import type { TypeView } from "./results.js";
 
 /** One version of a type for people and models to read. `wanted` is a major (its newest minor) or "major.minor". */
 export function viewOf(type: RecordType, wanted: string | number | undefined, agents: string[]): TypeView {

@@ -6,18 +6,9 @@ import { summaryOfExisting } from "./existing-store.js";
 import { writeExportFile } from "./export-file.js";
 import { closingLine, lineOf } from "./export-format.js";
 import { withProgress } from "./progress.js";
-import { type Place, placeOf } from "./target.js";
+import { type Exported, placeOf } from "./results.js";
 
 export type ExportStream = NodeJS.WritableStream | WritableStream;
-
-export interface Exported {
-  from: Place;
-  file: string | null;
-  /** Live keys, as of `revision`. */
-  keys: number;
-  changes: number;
-  revision: number;
-}
 
 /** Writes one snapshot of the store to a file (by its absolute path) or a stream, while agents go on writing. */
 export async function exportStore(call: Call, to: string | ExportStream): Promise<Exported> {

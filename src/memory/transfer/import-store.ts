@@ -1,19 +1,16 @@
 import { createReadStream } from "node:fs";
 import { MemorySyncError, messageOf } from "../../errors.js";
 import type { Snapshot } from "../../storage/backend.js";
+import type { Pieces } from "../../text/lines.js";
 import type { Call } from "../calls/call.js";
 import { stopped } from "./progress.js";
 import { readExport } from "./read-export.js";
-import { type Place, placeOf, Target } from "./target.js";
-import type { Pieces } from "./text-lines.js";
-import { type Loaded, verifiedLoad } from "./verified-load.js";
-
-export interface Imported extends Loaded {
-  to: Place;
-}
+import { placeOf } from "./results.js";
+import { Target } from "./target.js";
+import { verifiedLoad } from "./verified-load.js";
 
 /** Fills an empty store from an export in a file (by its absolute path) or a stream. All or nothing. */
-export async function importStore(call: Call, from: string | Pieces): Promise<Imported> {
+export async function importStore(call: Call, from: string | Pieces) {
   const { store } = call.engine;
   // Follows the pointer of a store that was migrated.
   await store.head();

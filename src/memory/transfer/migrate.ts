@@ -7,13 +7,9 @@ import { describeLocation } from "../../storage/location.js";
 import { targetNotEmpty } from "../../storage/storage-errors.js";
 import type { Call } from "../calls/call.js";
 import { summaryOfExisting } from "./existing-store.js";
-import { type Place, placeOf, Target } from "./target.js";
-import { type Loaded, verifiedLoad } from "./verified-load.js";
-
-export interface Migration extends Loaded {
-  from: Place;
-  to: Place;
-}
+import { type Loaded, type Migration, placeOf } from "./results.js";
+import { Target } from "./target.js";
+import { verifiedLoad } from "./verified-load.js";
 
 /** Copies the store under its write lock, verifies the copy, and leaves the source as a backup that points to it. */
 export async function migrate(call: Call, to: string, backend: BackendName | undefined): Promise<Migration> {

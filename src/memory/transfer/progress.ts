@@ -3,7 +3,7 @@ import type { Snapshot, SnapshotItem } from "../../storage/backend.js";
 import { isUserKey } from "../../storage/key-space.js";
 import type { CallOptions } from "../calls/call.js";
 
-/** Keys and changes, which are the rows whose number a store knows in advance. */
+/** Progress counts keys and changes only, as a store knows those totals in advance. */
 const isCounted = (item: SnapshotItem) => item.kind === "change" || (item.kind === "entry" && isUserKey(item.key));
 
 export const stopped = () => new MemorySyncError("unavailable", "Stopped before the end. Nothing was changed.");

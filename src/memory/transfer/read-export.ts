@@ -1,10 +1,10 @@
-import { MemorySyncError } from "../../errors.js";
+import { type ErrorCode, hasCode, MemorySyncError } from "../../errors.js";
 import { limits } from "../../limits.js";
 import { show } from "../../schemas/issues.js";
 import type { Snapshot, SnapshotItem } from "../../storage/backend.js";
 import { compareKeys } from "../../storage/key-space.js";
+import { linesOf, type Pieces } from "../../text/lines.js";
 import { type Line, LineProblem, parseLine } from "./export-line.js";
-import { linesOf, type Pieces, TextProblem } from "./text-lines.js";
 
 const PAGE = { items: limits.snapshotRows, characters: 4 * 1024 * 1024 };
 
@@ -16,7 +16,7 @@ export async function* readExport(pieces: Pieces, subject: string): Snapshot {
   let number = 0;
   let isUnfinished = false;
   try {
-    for await (const { lines, isLast } of linesOf(pieces, limits.exportLineCharacters)) {
+    for await (const { lines, isLast } of linesOf(pieces, subject, limits.exportLineCharacters)) {
       for (const text of lines) {
         number++;
         const trimmed = text.trim();
@@ -34,7 +34,7 @@ export async function* readExport(pieces: Pieces, subject: string): Snapshot {
       }
     }
   } catch (error) {
-    if (error instanceof TextProblem) throw refusal(error.code, `${subject}, line ${error.line}: ${error.message}.`);
+    if (hasCode(error, "invalid") || hasCode(error, "too_large")) throw refusal(error.code, error.message);
     if (!(error instanceof LineProblem)) throw error;
     const problem = `${subject}, line ${number}: ${error.message}.`;
     if (sequence.lines === 0) throw refusal("invalid", `${problem} It is not a file that memory-sync export wrote.`);
@@ -46,8 +46,7 @@ export async function* readExport(pieces: Pieces, subject: string): Snapshot {
   yield page;
 }
 
-const refusal = (code: "invalid" | "too_large", problem: string) =>
-  new MemorySyncError(code, `${problem} Nothing was imported.`);
+const refusal = (code: ErrorCode, problem: string) => new MemorySyncError(code, `${problem} Nothing was imported.`);
 
 const ORDER: Line["kind"][] = ["header", "tally", "counter", "entry", "change", "end"];
 

@@ -2,18 +2,11 @@ import { chmodSync, existsSync, mkdirSync, rmdirSync, rmSync, statSync } from "n
 import { dirname, join } from "node:path";
 import { storesIn } from "../../config/find-store.js";
 import { MemorySyncError } from "../../errors.js";
-import type { Backend, BackendName, BackendOptions, LocalLocation, Location } from "../../storage/backend.js";
+import type { Backend, BackendOptions, LocalLocation, Location } from "../../storage/backend.js";
 import { openBackend } from "../../storage/drivers.js";
 import { localError } from "../../storage/local/local-errors.js";
 import { describeLocation, STORE_FILES } from "../../storage/location.js";
 import { MovedStoreError, targetNotEmpty } from "../../storage/storage-errors.js";
-
-export interface Place {
-  backend: BackendName;
-  location: string;
-}
-
-export const placeOf = (where: Location): Place => ({ backend: where.backend, location: describeLocation(where) });
 
 /** Every file that a backend may make in its folder. */
 const FILES = {
@@ -32,7 +25,7 @@ export class Target {
     readonly location: Location,
     options: BackendOptions,
   ) {
-    // Whatever the setting, since the data's other copy is about to be given up.
+    // Always synced to disk, since the source may be retired next.
     this.options = { ...options, durability: "disk" };
   }
 

@@ -5,15 +5,7 @@ import type { Backend, BackendName, Snapshot, SnapshotItem } from "../../storage
 import type { Call } from "../calls/call.js";
 import { forFile, forPostgres } from "./backend-forms.js";
 import { withProgress } from "./progress.js";
-
-/** What a store holds once it is filled. */
-export interface Loaded {
-  keys: number;
-  changes: number;
-  /** The oldest changes, which a file store's short log has no room for. */
-  changes_trimmed: number;
-  revision: number;
-}
+import type { Loaded } from "./results.js";
 
 /** Fills an empty store, reads it all back, and commits only if that is what went in. */
 export async function verifiedLoad(
@@ -44,7 +36,7 @@ export async function verifiedLoad(
   return { keys, changes, changes_trimmed: trimmed.changes, revision };
 }
 
-/** Of every field of every item, in order, wherever the pages happen to break. */
+/** A hash of every field of every item, in order. It does not depend on where pages end. */
 class Digest {
   private readonly hash = createHash("sha256");
 

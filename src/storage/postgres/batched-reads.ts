@@ -49,7 +49,7 @@ export class BatchedReads {
     setImmediate(() => {
       this.scheduled = false;
       while (this.inFlight < MOST_IN_FLIGHT && this.gets.length + this.scans.length > 0) {
-        const gets = this.gets.splice(0, Math.min(this.share(), MOST_PER_BATCH));
+        const gets = this.gets.splice(0, Math.min(this.batchSize(), MOST_PER_BATCH));
         this.isWriting = false;
         this.inFlight++;
         void this.answer(gets, this.scans.splice(0, MOST_PER_BATCH)).then(() => {
@@ -60,8 +60,8 @@ export class BatchedReads {
     });
   }
 
-  /** Halves keep both sides busy. For callers that go on to write they would also halve each group, a net loss. */
-  private share(): number {
+  /** Sending half at a time overlaps the server's work with ours. Between writes it would also halve each commit. */
+  private batchSize(): number {
     const { length } = this.gets;
     return this.inFlight === 0 && !this.isWriting && length >= WORTH_HALVING ? Math.ceil(length / 2) : length;
   }

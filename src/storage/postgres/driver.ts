@@ -6,7 +6,7 @@ import { setUp } from "./set-up.js";
 
 const KEEP_MS = 5000;
 
-/** Connections that found no store, by URL. Whoever waits for one looks often, and connecting is costly. */
+/** Connections that found no store, by URL. A process that waits for the store to appear reuses them. */
 const kept = new Map<string, { database: Database; timer: NodeJS.Timeout }>();
 
 export const driver: Driver<PostgresLocation> = {

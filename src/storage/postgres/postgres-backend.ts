@@ -33,7 +33,7 @@ import { BackgroundVacuum, compact } from "./vacuum.js";
 export class PostgresBackend implements Backend {
   private readonly reads: BatchedReads;
   private readonly listener: CommitListener;
-  /** With `turn`, names a group, so that the server knows a repeat of it. */
+  /** `writer` and `turn` identify a group of commits, so that the server applies a retried one once. */
   private readonly writer = randomUUID();
   private turn = 0;
   private readonly vacuum: BackgroundVacuum;

@@ -5,10 +5,10 @@ import { serve } from "../../support/server.js";
 
 const transcript = JSON.parse(readFileSync("test/fixtures/original/rest-transcript.json", "utf8"));
 
-const scriptTime = expect.stringMatching(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}$/);
+const originalTime = expect.stringMatching(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}$/);
 const withAnyTimes = (response) =>
   JSON.parse(JSON.stringify(response), (field, value) =>
-    /^(timestamp|last_sync|last_active|first_seen)$/.test(field) && value.startsWith("2027") ? scriptTime : value,
+    /^(timestamp|last_sync|last_active|first_seen)$/.test(field) && value.startsWith("2027") ? originalTime : value,
   );
 
 const refusedRecord = (schema, ...problems) => [

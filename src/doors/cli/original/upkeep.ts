@@ -2,7 +2,7 @@ import { basename, join, normalize } from "node:path";
 import { resolvePath } from "../../../config/config-file.js";
 import { storesIn } from "../../../config/find-store.js";
 import { stringifyJson } from "../../../json/stringify.js";
-import { scriptStats, scriptTime } from "../../../operations/original-shapes.js";
+import { originalStats, originalTime } from "../../../operations/original-shapes.js";
 import { STORE_FILES } from "../../../storage/location.js";
 import { shellWord } from "../../../text/shell-words.js";
 import { Invocation } from "../invocation.js";
@@ -21,7 +21,7 @@ export async function init(invocation: Invocation) {
 
 export async function stats(invocation: Invocation) {
   const found = await invocation.call("stats", {});
-  const report = scriptStats(found, invocation.flags.path ?? found.location);
+  const report = originalStats(found, invocation.flags.path ?? found.location);
   invocation.print(`Shared Memory Statistics (${found.backend} backend):\n${pythonJson(stringifyJson(report))}`);
 }
 
@@ -34,7 +34,7 @@ export async function status(invocation: Invocation) {
     `Shared keys: ${found.total_shared_keys}`,
     `Total events: ${found.total_events}`,
     ...(found.backend === "file" ? [] : [`DB size: ${found.size_bytes} bytes`]),
-    `Last sync: ${scriptTime(found.last_change) ?? "never"}`,
+    `Last sync: ${originalTime(found.last_change) ?? "never"}`,
   ];
   invocation.print(lines.join("\n  "));
   if (invocation.terminal.stderr.isTTY) invocation.notice(`${invocation.program} --help lists the commands.`);

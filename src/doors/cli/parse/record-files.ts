@@ -22,22 +22,24 @@ export async function* recordsIn(word: string, terminal: Terminal): AsyncGenerat
   const document: string[] = [];
   let isLines: boolean | undefined;
   let [line, size] = [0, 0];
-  for await (const text of linesOf(bytesOf(file, terminal), subject, limits.transactionBytes)) {
-    line++;
-    const isBlank = text.trim() === "";
-    if (!isBlank) isLines ??= startsJsonLines(text.trim(), file);
-    if (isLines) {
-      if (!isBlank) yield { line, parse: () => parseUserJson(text, "The line") };
-      continue;
+  for await (const { lines } of linesOf(bytesOf(file, terminal), subject, limits.transactionBytes)) {
+    for (const text of lines) {
+      line++;
+      const isBlank = text.trim() === "";
+      if (!isBlank) isLines ??= startsJsonLines(text.trim(), file);
+      if (isLines) {
+        if (!isBlank) yield { line, parse: () => parseUserJson(text, "The line") };
+        continue;
+      }
+      size += text.length + 1;
+      if (size > limits.transactionBytes) {
+        throw new MemorySyncError(
+          "too_large",
+          `${subject} is over 64 MiB. Write it as JSON Lines, which may be any size.`,
+        );
+      }
+      document.push(text);
     }
-    size += text.length + 1;
-    if (size > limits.transactionBytes) {
-      throw new MemorySyncError(
-        "too_large",
-        `${subject} is over 64 MiB. Write it as JSON Lines, which may be any size.`,
-      );
-    }
-    document.push(text);
   }
   if (isLines === undefined) throw new MemorySyncError("invalid", `${subject} is empty, so there is nothing to check.`);
   if (!isLines) yield* recordsOfDocument(document.join("\n"));
