@@ -1,16 +1,19 @@
-import { errorCodes, httpStatusOf } from "../../errors.js";
+import { isDeepStrictEqual } from "node:util";
+import { type ErrorBody, errorCodes, httpStatusOf } from "../../errors.js";
 import { changeKinds } from "../../fleet/change-feed.js";
+import { isObject } from "../../json/value.js";
 import { limits } from "../../limits.js";
 import { accessLevels } from "../../memory/calls/call.js";
 import type { Operation } from "../../operations/operation.js";
 import { operationList } from "../../operations/table.js";
+import * as out from "../../schemas/output.js";
+import { mapSchemasIn } from "../../schemas/schema-graph.js";
 import { VERSION } from "../../version.js";
 
-const text = { type: "string" };
-const integer = { type: "integer", minimum: 0 };
+const text = out.string;
+const revision = { type: "integer", minimum: 0 };
 const ref = (kind: string, name: string) => ({ $ref: `#/components/${kind}/${name}` });
-const json = (schema: object) => ({ "application/json": { schema } });
-const object = (properties: object, required = Object.keys(properties)) => ({ type: "object", required, properties });
+const json = (schema: unknown) => ({ "application/json": { schema } });
 const parameter = (place: string, name: string, description: string, schema: object = text) => ({
   in: place,
   name,
@@ -18,28 +21,35 @@ const parameter = (place: string, name: string, description: string, schema: obj
   schema,
 });
 
-const errorSchema = object({
-  error: object(
-    {
-      code: { type: "string", enum: errorCodes },
-      message: text,
-      issues: {
-        type: "array",
-        items: object({ path: text, message: text, expected: text, received: text, suggestion: text }, [
-          "path",
-          "message",
-        ]),
-      },
-      current_revision: integer,
-      oldest_cursor: integer,
-    },
-    ["code", "message"],
-  ),
+const optionalText = <const Name extends string>(...names: Name[]) => out.each(names, out.optional(text));
+
+export const ErrorReply = out.object({
+  error: out.object({
+    code: out.literal(...errorCodes),
+    message: text,
+    issues: out.optional(
+      out.array(out.object({ path: text, message: text, ...optionalText("expected", "received", "suggestion") })),
+    ),
+    next: out.optional(out.array(out.object({ operation: text, input: out.optional(out.record(out.json)) }))),
+    ...optionalText("reason", "suggestion", "available_at", "moved_to"),
+    ...out.each(["current_revision", "oldest_cursor"], out.optional(out.integer)),
+  } satisfies Record<keyof ErrorBody, unknown>),
 });
+
+/** Moves each schema that has a title into `named`, so that a generated client has one class for it. */
+function withRefs(schema: unknown, named: Record<string, unknown>): unknown {
+  if (!isObject(schema)) return schema;
+  const { description, ...rules } = schema;
+  for (const keyword in rules) rules[keyword] = mapSchemasIn(keyword, rules[keyword], (each) => withRefs(each, named));
+  const { title } = rules;
+  if (typeof title !== "string") return { description, ...rules };
+  named[title] ??= rules;
+  if (!isDeepStrictEqual(named[title], rules)) throw new TypeError(`Two schemas have the title ${title}`);
+  return { description, ...ref("schemas", title) };
+}
 
 const components = {
   securitySchemes: { token: { type: "http", scheme: "bearer", description: "From memory-sync token create" } },
-  schemas: { Error: errorSchema },
   parameters: {
     Agent: parameter("header", "Memory-Sync-Agent", "Who is calling, percent-encoded. A token says so itself."),
     RequestId: parameter(
@@ -61,7 +71,7 @@ const responses = (description: string, content: object) => ({
   default: ref("responses", "Error"),
 });
 
-function pathFor(name: string, { summary, access, input }: Operation) {
+function pathFor(name: string, { summary, access, input, output }: Operation, named: Record<string, unknown>) {
   return {
     post: {
       operationId: name.replaceAll(".", "_"),
@@ -73,7 +83,7 @@ function pathFor(name: string, { summary, access, input }: Operation) {
         required: Boolean(input.required?.length),
         content: json({ additionalProperties: false, ...input }),
       },
-      responses: responses("The operation's output", json({ type: "object" })),
+      responses: responses("The operation's output", json(withRefs(output ?? { type: "object" }, named))),
     },
   };
 }
@@ -84,16 +94,17 @@ const get = (operationId: string, summary: string, content: object, more?: objec
 
 export function openApiDocument(): object {
   const served = operationList.filter(([, { local }]) => !local);
-  const caller = object({
-    agent: { type: ["string", "null"] },
-    access: { type: "string", enum: accessLevels },
-    proven: { type: "boolean" },
+  const schemas = { Error: ErrorReply };
+  const caller = out.object({
+    agent: out.nullable(text),
+    access: out.literal(...accessLevels),
+    proven: out.boolean,
     version: text,
   });
   const feedParameters = [
     ref("parameters", "Agent"),
-    parameter("header", "Last-Event-ID", "Resume after this event", integer),
-    parameter("query", "after", "Start after this revision (default: now)", integer),
+    parameter("header", "Last-Event-ID", "Resume after this event", revision),
+    parameter("query", "after", "Start after this revision (default: now)", revision),
     parameter("query", "prefix", "Only changes to keys that start with this"),
     parameter("query", "kind", "Only changes of this kind", { type: "string", enum: changeKinds }),
   ];
@@ -103,7 +114,7 @@ export function openApiDocument(): object {
     // No token is needed until the store has had one.
     security: [{ token: [] }, {}],
     paths: {
-      ...Object.fromEntries(served.map(([name, operation]) => [`/v1/${name}`, pathFor(name, operation)])),
+      ...Object.fromEntries(served.map(([name, operation]) => [`/v1/${name}`, pathFor(name, operation, schemas)])),
       "/v1/events": get(
         "events",
         "Follow the changes as server-sent events.",
@@ -119,12 +130,12 @@ export function openApiDocument(): object {
         {
           security: [],
           responses: {
-            200: { description: "The store answered", content: json(object({ status: text, backend: text })) },
-            503: { description: "It did not", content: json(object({ status: text, backend: text, error: text })) },
+            200: { description: "The store answered", content: json(out.object({ status: text, backend: text })) },
+            503: { description: "It did not", content: json(out.object({ status: text, backend: text, error: text })) },
           },
         },
       ),
     },
-    components,
+    components: { ...components, schemas },
   };
 }
