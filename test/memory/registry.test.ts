@@ -339,7 +339,9 @@ test("the library's bundle generates no code", () => {
   const files = readdirSync("dist/library").map((file) => readFileSync(join("dist/library", file), "utf8"));
   expect(files.some((code) => code.includes("unevaluatedProperties"))).toBe(true);
   // RE2 has a method of its own named eval.
-  expect(files.flatMap((code) => code.match(/new (globalThis\.)?Function\b|(?<![.\w])eval\((?![\w, ]*\) \{)/g) ?? [])).toEqual([]);
+  expect(
+    files.flatMap((code) => code.match(/new (globalThis\.)?Function\b|(?<![.\w])eval\((?![\w, ]*\) \{)/g) ?? []),
+  ).toEqual([]);
 });
 
 test("a valid built-in record is written without loading the validator", () => {
