@@ -82,6 +82,11 @@ export function hasCode(error: unknown, code: ErrorCode): error is MemorySyncErr
   return error instanceof MemorySyncError && error.code === code;
 }
 
+/** For work on the side of a read, which must go on where the store cannot be written. */
+export function unlessUnavailable(error: unknown): void {
+  if (!hasCode(error, "unavailable")) throw error;
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -17,6 +17,19 @@ export const limits = {
   transactionBytes: 64 * MiB,
   /** Tasks in one call of task.assign, within `transactionBytes`. */
   graphTasks: 50_000,
+  /** Of a new task's id, and of each id that it names. */
+  taskIdBytes: 16 * 1024,
+  reviewStages: 20,
+  /** Merge conflicts that may send one task back to its builder. */
+  mergeConflicts: 10,
+  /** Characters of a task's handover, and of each text in it. */
+  handover: { whole: 24_000, text: 6000 },
+  /** In one report, which keeps every sum exact. */
+  usage: { tokens: 1e12, usd: 1e7 },
+  /** The defaults of the `limits` setting, which brakes an agent that loops. */
+  agent: { openTasks: 500, subtaskDepth: 5, unacknowledgedMail: 200 },
+  /** A longer result is left out of its receipt, and read again for a retry. */
+  receiptCharacters: 4096,
   /** Most rows in one page of keys, tasks, messages or changes. */
   pageRows: 10_000,
   /** A page ends early, with a cursor, once its values pass this size. */

@@ -15,7 +15,7 @@ export function RetryButton({ task: { task_id, state } }: Props) {
   const retry = async () => {
     try {
       const { task } = await act("task.retry", { task_id });
-      toast.set({ text: `Reopened, and now ${task.state}.` });
+      toast.set({ text: `Reopened, and now ${task?.state}.` });
     } catch (error) {
       toast.set({ text: messageOf(error), isFailure: true });
     }

@@ -15,6 +15,6 @@ export function TaskFlags({ task }: { task: TaskView }) {
 
 /** Who has it, who did it, or else whose turn it is. */
 export function personOn(task: TaskView): string {
-  const next = { in_review: task.review_by, completed: task.worker }[task.state as string];
+  const next = { in_review: task.reviewer, completed: task.worker }[task.state as string];
   return task.holder ?? next ?? task.assigned_to;
 }

@@ -121,7 +121,7 @@ function Details({ task }: { task: TaskView }) {
   const rows = {
     "Assigned to": task.assigned_to,
     "Assigned by": task.assigned_by,
-    Reviewer: task.review_by,
+    Reviewer: task.stages.join(", ") || null,
     "Held by": task.holder,
     [task.lapsed ? "Lease ended" : "Lease ends"]: lease_expires_at && <Ago time={lease_expires_at} />,
     Progress: task.state === "in_progress" && task.progress_pct >= 0 && (

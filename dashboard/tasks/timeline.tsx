@@ -1,4 +1,4 @@
-import type { TimelineEvent } from "../../src/fleet/tasks/task.js";
+import type { TimelineEvent } from "../../src/fleet/tasks/task-event.js";
 import { List, oneLine, Prose, useGrowing } from "../parts/agent-text.js";
 import type { Tone } from "../parts/marks.js";
 import { Panel } from "../parts/page.js";
@@ -11,6 +11,13 @@ const wordings: Record<TimelineEvent["event"], [what: string, tone: Tone]> = {
   assigned: ["assigned it", "grey"],
   changed: ["changed the assignment", "grey"],
   ready: ["completed its last dependency", "teal"],
+  edited: ["edited it", "grey"],
+  waiting: ["left it waiting", "grey"],
+  answered: ["answered", "teal"],
+  note: ["left a note", "grey"],
+  conflict: ["met a merge conflict", "amber"],
+  escalated: ["handed the review to the operator", "amber"],
+  attempt_failed: ["failed this attempt", "red"],
   claimed: ["claimed it", "blue"],
   review_claimed: ["began the review", "violet"],
   lapsed: ["let the lease run out", "red"],

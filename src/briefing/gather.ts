@@ -4,12 +4,13 @@ import { readInbox } from "../fleet/mail/mailbox.js";
 import type { Message } from "../fleet/mail/message.js";
 import { claimable } from "../fleet/tasks/claimable.js";
 import { contextRevisions } from "../fleet/tasks/context.js";
+import { catchUp } from "../fleet/tasks/due.js";
+import { heldBy } from "../fleet/tasks/held-tasks.js";
 import { dependenciesOf, idOf, type Task } from "../fleet/tasks/task.js";
 import { noSuchTask, readTasks } from "../fleet/tasks/task-entries.js";
 import type { Call } from "../memory/calls/call.js";
 import { isReadableKey } from "../memory/keys/names.js";
 import type { Store } from "../storage/store.js";
-import { heldBy } from "./held-tasks.js";
 import { findingsFor, type RelatedFinding } from "./related-findings.js";
 
 export interface TaskFacts {
@@ -51,6 +52,7 @@ async function detail(store: Store, task: Task, most: number): Promise<TaskFacts
 export async function gather(call: Call, agent: string, most: number, focus: string | undefined): Promise<Facts> {
   const { engine } = call;
   const { store } = engine;
+  await catchUp(call);
   const [held, open, inbox] = await Promise.all([
     focus === undefined ? heldBy(engine, agent, most) : { ids: [focus], more: false },
     focus === undefined ? claimable(engine, agent, most + 1) : [],

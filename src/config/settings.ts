@@ -1,11 +1,20 @@
 import type { Static } from "typebox";
 import { hasCode, invalid } from "../errors.js";
+import { limits } from "../limits.js";
 import { checkInput } from "../schemas/check-input.js";
 import { type FleetSettings, fleetIssues, fleetProperties, workerNames } from "./fleet-settings.js";
 import { type NotifyTarget, notifyIssues, notifyProperty } from "./notify-settings.js";
 
 const name = { type: "string", minLength: 1 } as const;
 const names = { type: "array", items: name } as const;
+const count = { type: "integer", minimum: 0 } as const;
+const dailyBudget = {
+  type: "object",
+  properties: { tokensPerDay: count, usdPerDay: { type: "number", minimum: 0 } },
+  additionalProperties: false,
+} as const;
+
+export type Budget = Static<typeof dailyBudget>;
 
 /** What `sharedMemory` takes in a config file; `openMemory` and the OpenClaw plugin take the same. */
 export const settingsSchema = {
@@ -21,17 +30,36 @@ export const settingsSchema = {
       anyOf: [names, { type: "object", additionalProperties: names }],
       description: "Agents' names, or each name with its roles",
     },
-    reviewBy: { type: "object", additionalProperties: name, description: "The default reviewer of each assignee" },
     notify: notifyProperty,
+    reviewBy: {
+      type: "object",
+      additionalProperties: { anyOf: [name, { ...names, minItems: 1, maxItems: limits.reviewStages }] },
+      description: "The default reviewer of each assignee, or its stages in order",
+    },
+    budget: {
+      ...dailyBudget,
+      properties: { ...dailyBudget.properties, agents: { type: "object", additionalProperties: dailyBudget } },
+      description: "What the fleet, and each agent or role under agents, may spend in a UTC day",
+    },
+    limits: {
+      type: "object",
+      properties: { openTasks: count, subtaskDepth: count, unacknowledgedMail: count },
+      additionalProperties: false,
+      description: "What one agent may have outstanding",
+    },
     ...fleetProperties,
   },
 } as const;
 
-export type Settings = Omit<Static<typeof settingsSchema>, "agents" | "reviewBy" | "notify" | keyof FleetSettings> &
+export type Settings = Omit<
+  Static<typeof settingsSchema>,
+  "agents" | "reviewBy" | "budget" | "notify" | keyof FleetSettings
+> &
   FleetSettings & {
     agents?: readonly string[] | Readonly<Record<string, readonly string[]>> | undefined;
+    reviewBy?: Readonly<Record<string, string | readonly string[]>> | undefined;
     notify?: readonly NotifyTarget[] | undefined;
-    reviewBy?: Readonly<Record<string, string>> | undefined;
+    budget?: (Budget & { agents?: Readonly<Record<string, Budget>> }) | undefined;
   };
 
 /** `subject` says where the settings came from. */

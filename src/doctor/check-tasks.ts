@@ -6,7 +6,7 @@ import { type Finding, MOST_LISTED, type Patient } from "./finding.js";
 
 /** Tasks that will not move until someone acts are problems. Those that failed or are late have been noticed. */
 export async function checkTasks(patient: Patient): Promise<Finding[]> {
-  const { attention, more } = await readBoard(patient.call.engine, MOST_LISTED);
+  const { attention, more } = await readBoard(patient.call, MOST_LISTED);
   const findings = await Promise.all(attention.map((task) => findingFor(patient, task)));
   if (!more) return findings;
   // Failed tasks come before stuck ones on the board, and must not hide them from cron.
@@ -25,7 +25,7 @@ async function findingFor({ call, command }: Patient, task: Board["attention"][n
   if (problem === "lapsed" || problem === "blocked") return found("problem", "release");
   if (problem === "failed") return found("advice", "retry");
   if (problem === "overdue") return found("advice", "show");
-  const [cause] = (await showTask(call.engine.store, task_id)).waiting_on;
+  const [cause] = (await showTask(call, task_id)).waiting_on;
   const canRetry = cause?.state === "failed" || cause?.state === "cancelled";
   return canRetry ? found("problem", "retry", cause.task_id) : found("problem", "cancel");
 }

@@ -3,31 +3,33 @@ import type { Transaction } from "../memory/calls/transaction.js";
 import type { Effect, RecordEffects } from "../memory/keys/write-keys.js";
 import type { CheckedRecord } from "../schemas/check-record.js";
 import type { RecordName, Records, TaskAssignment } from "../schemas/records.js";
+import { recordUsage } from "./controls/usage.js";
 import { send } from "./mail/send.js";
 import { Refusal } from "./refusal.js";
 import { assign } from "./tasks/assign.js";
 import { changeTask } from "./tasks/change-task.js";
-import { applyAudit, attachOutput, update } from "./tasks/reports.js";
-import { step } from "./tasks/transitions.js";
+import { attachOutput, update } from "./tasks/rules/reports.js";
+import { applyAudit } from "./tasks/rules/review.js";
+import { step } from "./tasks/rules/step.js";
 
 /** What each record does. The fleet's operations and a plain write of the record both come here. */
 export const actions = {
-  task_assignment: assign,
+  task_assignment: (call: Call, tx: Transaction, records: TaskAssignment[]) => assign(call, tx, records, true),
   coordination_message: send,
   status_update: (call: Call, tx: Transaction, record: Records["status_update"]) =>
     changeTask(
       call,
       tx,
-      { id: record.task_id, agent: record.agent_id, mayFinish: record.status === "completed" },
-      (task, actor) => update(task, actor, record),
+      { id: record.task_id, agent: record.agent_id, may: record.status === "completed" ? "finish" : "report" },
+      (task, actor) => recordUsage(tx, update(task, actor, record), actor.agent, record.usage),
     ),
   builder_output: (call: Call, tx: Transaction, record: Records["builder_output"]) =>
     changeTask(call, tx, { id: record.task_id, agent: authorOf(call) }, (task, actor) =>
       attachOutput(task, actor, record),
     ),
   audit_report: (call: Call, tx: Transaction, record: Records["audit_report"]) =>
-    changeTask(call, tx, { id: record.task_id, agent: record.reviewed_by, mayFinish: true }, (task, actor) =>
-      applyAudit(task, actor, record),
+    changeTask(call, tx, { id: record.task_id, agent: record.reviewed_by, may: "finish" }, (task, actor) =>
+      recordUsage(tx, applyAudit(task, actor, record), actor.agent, record.usage),
     ),
   async research_finding(call: Call, tx: Transaction, finding: Records["research_finding"]) {
     if (finding.task_id === undefined) return;
@@ -60,7 +62,7 @@ export const applyRecords: RecordEffects = async (call, tx, records) => {
   // As one graph, many assignments cost one read and one search for cycles.
   if (records.length > 1 && records.every(({ name }) => name === "task_assignment")) {
     const together = await attempt(
-      assign(
+      actions.task_assignment(
         call,
         tx,
         records.map(({ data }) => data as TaskAssignment),

@@ -1,110 +1,128 @@
-import type { Engine } from "../memory/calls/engine.js";
-import type { Store } from "../storage/store.js";
+import { limits } from "../limits.js";
+import type { Call } from "../memory/calls/call.js";
+import * as out from "../schemas/output.js";
 import { formatTime } from "../time/iso.js";
-import { earliestFirst, priorityDigits } from "./sort-keys.js";
-import { holdUpKeys, readDependants } from "./tasks/dependencies.js";
-import { laneRows } from "./tasks/list-tasks.js";
-import { explain, unmetDependencies } from "./tasks/show-task.js";
-import { hasLapsed, idOf, type Task, type TaskState } from "./tasks/task.js";
-import { readTasks } from "./tasks/task-entries.js";
-import { addresseesIn, indexKeys, indexRow, taskCounts } from "./tasks/task-index.js";
-import { viewTask } from "./tasks/task-view.js";
+import { BudgetView, readBudgets } from "./controls/budgets.js";
+import { readPauses } from "./controls/stops.js";
+import { MOST_HELD, needingAttention, type Troubled } from "./tasks/attention.js";
+import { laneRows } from "./tasks/lanes.js";
+import { allowedOperations } from "./tasks/permissions.js";
+import { explainStored, explanationFields, listedTitle } from "./tasks/show-task.js";
+import { type Task, type TaskState, taskStates } from "./tasks/task.js";
+import { mapTasks, readTasks } from "./tasks/task-entries.js";
+import { openByAssigner, taskCounts } from "./tasks/task-index.js";
+import { problems, type TaskView, taskFields, viewTask } from "./tasks/task-view.js";
 
-const problems = ["lapsed", "blocked", "failed", "stuck", "overdue"] as const;
-type Problem = (typeof problems)[number];
+const summarized = [
+  ...([
+    "task_id",
+    "title",
+    "state",
+    "priority",
+    "assigned_by",
+    "assigned_to",
+    "holder",
+    "attempt",
+    "progress_pct",
+  ] as const),
+  ...(["lease_expires_at", "deadline", "lapsed", "overdue", "updated_at"] as const),
+];
+type Summarized = (typeof summarized)[number];
 
-export type BoardTask = ReturnType<typeof summarize>;
+const pick = <Source extends Record<Summarized, unknown>>(source: Source) =>
+  Object.fromEntries(summarized.map((name) => [name, source[name]])) as Pick<Source, Summarized>;
 
-export interface Board {
-  now: string;
-  revision: number;
-  counts: Record<TaskState, number>;
-  /** "stuck" is waiting for a task that is missing, failed or cancelled. */
-  attention: (BoardTask & { problem: Problem; why: string })[];
-  /** True when more tasks need attention than are listed. */
-  more: boolean;
-  agents: { id: string; roles: string[]; last_active: string | null; holding: BoardTask[] }[];
+const BoardTask = out.object(pick(taskFields), "BoardTask");
+export type BoardTask = out.Type<typeof BoardTask>;
+
+export const TaskCounts = out.object(
+  Object.fromEntries(taskStates.map((state) => [state, out.integer])) as Record<TaskState, typeof out.integer>,
+  "TaskCounts",
+);
+
+export const Board = out.object(
+  {
+    now: out.time,
+    revision: out.integer,
+    counts: TaskCounts,
+    attention: out.array(
+      out.extend(BoardTask, { problem: out.literal(...problems), ...explanationFields }, "TroubledTask"),
+    ),
+    more: out.noted(out.boolean, "More tasks need attention than are listed"),
+    paused: out.noted(out.strings, "Agents and roles; * is the whole fleet"),
+    floods: out.noted(
+      out.array(out.object({ agent: out.string, open_tasks: out.integer }, "Flood")),
+      "Assigners with very many open tasks",
+    ),
+    budgets: out.array(BudgetView),
+    agents: out.array(
+      out.object(
+        { id: out.string, roles: out.strings, last_active: out.nullable(out.time), holding: out.array(BoardTask) },
+        "BoardAgent",
+      ),
+    ),
+  },
+  "Board",
+);
+export type Board = out.Type<typeof Board>;
+
+const summarize = (task: Task, now: number): BoardTask => ({
+  ...pick<TaskView>(viewTask(task, now)),
+  title: listedTitle(task),
+});
+
+/** The first `limit`, in which every kind of problem has a place. */
+function shareOut(troubled: Troubled[], limit: number): Troubled[] {
+  const firsts = problems.flatMap((kind) => troubled.find(({ problem }) => problem === kind) ?? []);
+  const shown = new Set([...new Set([...troubled.slice(0, 1), ...firsts, ...troubled])].slice(0, limit));
+  return troubled.filter((each) => shown.has(each));
 }
-
-/** Tasks that are held are few beside those that are queued; past this many the board shows the oldest leases. */
-const MOST_HELD = 500;
 
 /** The fleet at a glance, at a cost set by `limit` and not by the number of tasks. */
-export async function readBoard({ store, roster }: Engine, limit: number): Promise<Board> {
+export async function readBoard({ engine, caller }: Call, limit: number): Promise<Board> {
+  const { store, roster, settings } = engine;
   const summary = await store.read((backend) => backend.summary());
-  const lanes = await Promise.all([
+  const [troubled, paused, budgets, ...heldLanes] = await Promise.all([
+    needingAttention(store, limit + 1),
+    readPauses(store),
+    readBudgets(engine, summary.now),
     ...(["in_progress", "reviewing", "blocked"] as const).map((lane) => laneRows(store, lane, { limit: MOST_HELD })),
-    laneRows(store, "failed", { limit: limit + 1 }),
   ]);
-  const [overdue, stuck] = await Promise.all([overdueIds(store, summary.now, limit + 1), stuckIds(store, limit + 1)]);
-  const read = await readTasks(store, [...new Set([...lanes.flat().map((row) => row.id), ...stuck, ...overdue])]);
-  const tasks = read.tasks.filter((task) => task !== undefined);
-
-  const troubled = tasks.flatMap((task) => {
-    const problem = problemOf(task, read.now, stuck);
-    return problem ? [{ task, problem }] : [];
-  });
-  troubled.sort((a, b) => problems.indexOf(a.problem) - problems.indexOf(b.problem));
-  const attention = troubled.slice(0, limit).map(async ({ task, problem }) => {
-    return {
-      ...summarize(task, read.now),
-      problem,
-      why: explain(task, await unmetDependencies(store, task), read.now),
-    };
-  });
+  const attention: Board["attention"] = [];
+  // One at a time, so that large tasks are never in memory together.
+  for (const { id, problem } of shareOut(troubled, limit)) {
+    const {
+      tasks: [task],
+      now,
+    } = await readTasks(store, [id]);
+    if (!task) continue;
+    const { unmet: _, ...explanation } = await explainStored(store, task, now);
+    attention.push({ ...summarize(task, now), problem, ...explanation, allowed: allowedOperations(caller, task, now) });
+  }
+  const held = await mapTasks(
+    store,
+    [...new Set(heldLanes.flat().map(({ id }) => id))],
+    (task, now) => task && summarize(task, now),
+  );
 
   const lastActive = new Map(summary.agents.map((tally) => [tally.agent, formatTime(tally.lastActive)]));
-  const agents = [...(await roster.agents(summary))].map(([id, roles]) => {
-    const holding = tasks.filter((task) => task.holder === id).map((task) => summarize(task, read.now));
+  const agents = Array.from(await roster.agents(summary), ([id, roles]) => {
+    const holding = held.filter((task): task is BoardTask => task?.holder === id);
     return { id, roles: [...roles], last_active: lastActive.get(id) ?? null, holding };
   });
+  const flood = Math.max(1, (settings.limits?.openTasks ?? limits.agent.openTasks) / 2);
+  const floods = openByAssigner(summary.counters)
+    .filter(([, count]) => count >= flood)
+    .sort(([, a], [, b]) => b - a);
   return {
-    now: formatTime(read.now),
+    now: formatTime(summary.now),
     revision: summary.revision,
     counts: taskCounts(summary.counters),
-    attention: await Promise.all(attention),
+    attention,
     more: troubled.length > limit,
+    paused,
+    floods: floods.map(([agent, open_tasks]) => ({ agent, open_tasks })),
+    budgets,
     agents: agents.sort((a, b) => (a.id < b.id ? -1 : 1)),
   };
-}
-
-function summarize(task: Task, now: number) {
-  const { task_id, title, state, priority, assigned_to, holder, attempt, ...view } = viewTask(task, now);
-  const { progress_pct, lease_expires_at, deadline, lapsed, overdue, updated_at } = view;
-  const standing = { progress_pct, lease_expires_at, deadline, lapsed, overdue, updated_at };
-  return { task_id, title, state, priority, assigned_to, holder, attempt, ...standing };
-}
-
-function problemOf(task: Task, now: number, stuck: Set<string>): Problem | undefined {
-  if (hasLapsed(task, now)) return "lapsed";
-  if (task.state === "blocked" || task.state === "failed") return task.state;
-  if (task.state === "waiting" && stuck.has(idOf(task))) return "stuck";
-  return viewTask(task, now).overdue ? "overdue" : undefined;
-}
-
-/** Within a priority the queue is in order of deadline, so the overdue tasks are at its front. */
-async function overdueIds(store: Store, now: number, limit: number): Promise<string[]> {
-  const ids: string[] = [];
-  for (const lane of ["ready", "review", "waiting"] as const) {
-    for (const addressee of await addresseesIn(store, lane)) {
-      const fronts = Object.values(priorityDigits).map((priority) => {
-        const start = indexKeys.range(lane, addressee).start + priority;
-        return store.scan({ start, end: start + earliestFirst(now), limit });
-      });
-      for (const { entries } of await Promise.all(fronts)) ids.push(...entries.map((entry) => indexRow(entry).id));
-      if (ids.length >= limit) return ids.slice(0, limit);
-    }
-  }
-  return ids;
-}
-
-async function stuckIds(store: Store, limit: number): Promise<Set<string>> {
-  const stuck = new Set<string>();
-  for await (const page of store.pages(holdUpKeys.range(), limit)) {
-    for (const { value } of page) {
-      const { tasks } = await readTasks(store, await readDependants(store, JSON.parse(value), MOST_HELD));
-      for (const task of tasks) if (task?.state === "waiting" && stuck.add(idOf(task)).size >= limit) return stuck;
-    }
-  }
-  return stuck;
 }

@@ -7,33 +7,36 @@ import { schemaKeys } from "../memory/record-types/registry.js";
 import type { Change } from "../storage/backend.js";
 import { isUserKey, keyAfter, RESERVED } from "../storage/key-space.js";
 import { formatTime } from "../time/iso.js";
+import { PAUSE_KEY } from "./controls/stops.js";
 import { type Message, mayRead, messageKeys, parseMessage, viewMessage } from "./mail/message.js";
 import { idOf } from "./tasks/task.js";
 import { parseTask, taskKeys } from "./tasks/task-entries.js";
 import { type TaskView, viewTask } from "./tasks/task-view.js";
 
-export const changeKinds = ["key", "task", "message", "schema", "agents"] as const;
+export const changeKinds = ["key", "task", "message", "schema", "agents", "pauses"] as const;
 type Kind = (typeof changeKinds)[number];
 
 /** `key` is the key, or the id or name of what changed. `value` is what it became, and is absent once it is gone. */
 export type ChangeView = EntryFacts & { op: Change["op"]; value_hash?: string } & (
-    | { kind: "key" | "schema" | "agents"; value?: Json }
+    | { kind: "key" | "schema" | "agents" | "pauses"; value?: Json }
     | { kind: "task"; value?: TaskView }
     | { kind: "message"; value?: Message }
   );
 
 /** Where the changes of a kind other than "key" are, so that a backend can pass over the rest. */
-export const rangeOfKind = (kind: Exclude<Kind, "key">) =>
-  kind === "agents"
-    ? { start: ROSTER_KEY, end: keyAfter(ROSTER_KEY) }
-    : { task: taskKeys, message: messageKeys, schema: schemaKeys }[kind].range();
+export function rangeOfKind(kind: Exclude<Kind, "key">) {
+  if (kind !== "agents" && kind !== "pauses")
+    return { task: taskKeys, message: messageKeys, schema: schemaKeys }[kind].range();
+  const start = kind === "agents" ? ROSTER_KEY : PAUSE_KEY;
+  return { start, end: keyAfter(start) };
+}
 
 function kindOf(key: string): Kind | undefined {
   if (isUserKey(key)) return "key";
   if (taskKeys.has(key)) return "task";
   if (messageKeys.has(key)) return "message";
   if (schemaKeys.has(key)) return "schema";
-  return key === ROSTER_KEY ? "agents" : undefined;
+  return key === ROSTER_KEY ? "agents" : key === PAUSE_KEY ? "pauses" : undefined;
 }
 
 /** Undefined for a change of another kind than the one wanted, or one that this caller may not see. */

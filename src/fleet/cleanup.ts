@@ -7,6 +7,7 @@ import { unreadBy } from "./mail/mailbox.js";
 import { listingKeys, messageKey, messageKeys, parseMessage, type StoredMessage, threadOf } from "./mail/message.js";
 import { latestFirst } from "./sort-keys.js";
 import { guardKey, holdUpKeys, loadDependants, setEdge, setHoldUp } from "./tasks/dependencies.js";
+import { subtaskLinks } from "./tasks/links.js";
 import { dependenciesOf, idOf, isFinished, type Task } from "./tasks/task.js";
 import { deleteTask, loadTasks, readTasks } from "./tasks/task-entries.js";
 import { addresseesIn, indexKeys, indexRow } from "./tasks/task-index.js";
@@ -55,16 +56,19 @@ async function removeTasks(tx: Transaction, ids: string[], cutoff: number): Prom
   await tx.get(ids.map(guardKey));
   const removable: Task[] = [];
   for (const task of await loadTasks(tx, ids)) {
-    if (!task || !isFinished(task) || (task.finished as number) > cutoff) continue;
+    if (!task || !isFinished(task) || task.finished > cutoff) continue;
     const dependants = (await loadTasks(tx, await loadDependants(tx, idOf(task)))).filter(
       (other) => other !== undefined,
     );
     const needsIt = (other: Task) => (task.state === "completed" ? other.state !== "completed" : !isFinished(other));
-    if (!dependants.some(needsIt)) removable.push(task);
+    // A parent that may still run will ask for its subtasks' results, and they count against it.
+    const [parent] = task.assignment.parent === undefined ? [] : await loadTasks(tx, [task.assignment.parent]);
+    if (!dependants.some(needsIt) && !task.subtasks && !(parent && needsIt(parent))) removable.push(task);
   }
   for (const task of removable) {
     const id = idOf(task);
     deleteTask(tx, task);
+    if (task.assignment.parent !== undefined) subtaskLinks.set(tx, task.assignment.parent, id, false);
     for (const dependency of dependenciesOf(task.assignment)) setEdge(tx, dependency, id, false);
     // Dependants that stay keep their edges, and the guard goes once they have gone too.
     if ((await tx.values([guardKey(id)]))[0] !== undefined) setHoldUp(tx, id, true);

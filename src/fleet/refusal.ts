@@ -1,4 +1,4 @@
-import { MemorySyncError } from "../errors.js";
+import { type ErrorDetails, MemorySyncError } from "../errors.js";
 
 /**
  * The fleet cannot act on a valid record. Its own operations fail with this; a `write` stores the record
@@ -8,3 +8,13 @@ export class Refusal extends MemorySyncError {}
 
 /** An id or a name inside a message. */
 export const quoted = (text: string): string => JSON.stringify(text.length > 120 ? `${text.slice(0, 120)}...` : text);
+
+/** `problem` follows the field's name. */
+export function refuseField(path: string, problem: string, details: ErrorDetails = {}): Refusal {
+  const message = `${path} ${problem}`;
+  return new Refusal("invalid", message, { ...details, issues: [{ path, message }] });
+}
+
+/** The start of a text, for a listing or a notice. */
+export const shortened = (text: string, length: number): string =>
+  text.length > length ? `${text.slice(0, length).toWellFormed()}...` : text;

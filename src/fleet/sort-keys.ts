@@ -7,6 +7,7 @@ const digits = (value: number, width: number) => value.toString(36).padStart(wid
 
 export const earliestFirst = (time: number): string => digits(Math.floor(time) + EPOCH_SHIFT, 10);
 export const latestFirst = (time: number): string => digits(LAST_TIME - EPOCH_SHIFT - Math.floor(time), 10);
+export const timeOfEarliestFirst = (text: string): number => Number.parseInt(text.slice(0, 10), 36) - EPOCH_SHIFT;
 export const timeOfLatestFirst = (part: string): number => LAST_TIME - EPOCH_SHIFT - Number.parseInt(part, 36);
 
 export const priorityDigits = { critical: "0", high: "1", normal: "2", low: "3" } as const;

@@ -1,5 +1,7 @@
 import { countPending, MOST_PENDING } from "../briefing/pending.js";
+import { catchUp } from "../fleet/tasks/due.js";
 import { agentOf } from "../memory/calls/call.js";
+import * as out from "../schemas/output.js";
 import { integer, name, noInput, operation, text } from "./operation.js";
 
 const DEFAULT_TOKENS = 2000;
@@ -35,6 +37,7 @@ export const briefOperations = {
     summary: `Count your unread mail and the tasks that you could claim, up to ${MOST_PENDING} of each.`,
     access: "read",
     input: noInput,
-    run: (call) => countPending(call.engine, agentOf(call)),
+    output: out.object({ mail: out.integer, claimable: out.integer }),
+    run: (call) => catchUp(call).then(() => countPending(call.engine, agentOf(call))),
   }),
 };

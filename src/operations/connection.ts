@@ -6,6 +6,8 @@ import type { InputOf, OperationName, OutputOf } from "./table.js";
 
 export interface ConnectionCallOptions extends CallOptions {
   agent?: string | undefined;
+  /** The call is made for a worker's program, so the `limits` setting binds it. */
+  limited?: boolean | undefined;
 }
 
 /** A way to run operations, in this process or on a server. Doors built on it work with either. */
@@ -36,12 +38,18 @@ function requestIdFor(id: string, name: string, input: unknown): string | undefi
   }
 }
 
-export function localConnection(engine: Engine, { access, proven }: Trust = OWNER): Connection {
+export function localConnection(engine: Engine, trust: Trust = OWNER): Connection {
   return {
     engine,
-    call(name, input, { agent, signal, requestId: id, onProgress } = {}) {
+    call(name, input, { agent, limited = trust.limited, signal, requestId: id, onProgress } = {}) {
       const requestId = id === undefined ? undefined : requestIdFor(id, name, input);
-      return execute(name, input, { engine, caller: { agent, access, proven }, signal, requestId, onProgress });
+      return execute(name, input, {
+        engine,
+        caller: { agent, access: trust.access, proven: trust.proven, limited },
+        signal,
+        requestId,
+        onProgress,
+      });
     },
     close: () => engine.close(),
     get closed() {

@@ -5,6 +5,7 @@ import { checkValue } from "../json/stringify.js";
 import type { Json } from "../json/value.js";
 import type { Call } from "../memory/calls/call.js";
 import { transact } from "../memory/calls/transact.js";
+import type { Transaction } from "../memory/calls/transaction.js";
 import { mergePatch } from "../memory/keys/merge-patch.js";
 import { checkReadableKey } from "../memory/keys/names.js";
 import { ListedKey, listKeys, missingKey, presentEntry, ReadValue, readEntry } from "../memory/keys/read-keys.js";
@@ -37,12 +38,22 @@ const Written = out.extend(WriteOutcome, { revision: out.integer }, "Written");
 /** Rewrites a value from its current one, keeping its record type and its expiry. */
 async function rewrite(call: Call, key: string, next: (entry: Entry | undefined) => unknown) {
   checkReadableKey(key);
-  const { result, revision } = await transact(call, async (tx) => {
+  const body = async (tx: Transaction) => {
     const [entry] = await tx.get([key]);
     const value = next(entry);
     const write = encodeWrite({ key, value, keep_ttl: true, ...typingOf(entry?.type ?? null) });
     const [outcome] = await stageWrites(call, tx, [write], applyRecords);
     return { ...(outcome as WriteOutcome), value: value as Json };
+  };
+  const { result, revision } = await transact(call, body, undefined, {
+    keep: ({ value: _, ...outcome }) => outcome,
+    async restore(outcome: WriteOutcome, revision) {
+      // The write has landed, so a log that has moved past it must not make the retry fail.
+      const entry = await readEntry(call, key, revision).catch(
+        async () => (await call.engine.store.get([key])).entries[0],
+      );
+      return { ...outcome, value: entry ? parseJson(entry.value) : null };
+    },
   });
   return { ...result, revision };
 }

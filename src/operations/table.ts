@@ -1,6 +1,7 @@
 import { agentOperations } from "./agents.js";
 import { briefOperations } from "./brief.js";
 import { changeOperations } from "./changes.js";
+import { controlOperations } from "./controls.js";
 import { doctorOperations } from "./doctor.js";
 import { findingOperations } from "./findings.js";
 import { keyOperations } from "./keys.js";
@@ -10,6 +11,8 @@ import type { Operation } from "./operation.js";
 import { overviewOperations } from "./overviews.js";
 import { schemaOperations } from "./schemas.js";
 import { searchOperations } from "./search.js";
+import { taskAttemptOperations } from "./task-attempts.js";
+import { taskRecordOperations } from "./task-records.js";
 import { taskOperations } from "./tasks.js";
 import { threadOperations } from "./threads.js";
 import { tokenOperations } from "./tokens.js";
@@ -20,8 +23,11 @@ import { upkeepOperations } from "./upkeep.js";
 export const operations = {
   ...keyOperations,
   ...changeOperations,
+  ...taskRecordOperations,
+  ...taskAttemptOperations,
   ...taskOperations,
   ...logOperations,
+  ...controlOperations,
   ...mailOperations,
   ...threadOperations,
   ...findingOperations,

@@ -1,11 +1,13 @@
 import { removeFinished } from "../fleet/cleanup.js";
 import { taskStates } from "../fleet/tasks/task.js";
+import { catchUp } from "../fleet/tasks/due.js";
 import { taskCounts } from "../fleet/tasks/task-index.js";
 import type { Call } from "../memory/calls/call.js";
 import { Place, placeOf } from "../memory/transfer/results.js";
 import * as out from "../schemas/output.js";
 import { formatTime } from "../time/iso.js";
 import { AgentActivity, activityOf, currentSummary } from "./agents.js";
+import { unreadCounts } from "./mail.js";
 import { duration, noInput, operation } from "./operation.js";
 
 const StoreFacts = out.extend(Place, { exists: out.boolean });
@@ -34,9 +36,11 @@ export const upkeepOperations = {
       last_change: out.nullable(out.time),
       now: out.time,
       tasks: out.object(out.each(taskStates, out.integer)),
+      unacknowledged_mail: out.noted(out.record(out.integer), "By recipient"),
       agents: out.record(AgentActivity),
     }),
     async run(call) {
+      await catchUp(call);
       const summary = await currentSummary(call);
       return {
         ...storeFacts(call),
@@ -48,6 +52,7 @@ export const upkeepOperations = {
         last_change: summary.lastChange === null ? null : formatTime(summary.lastChange),
         now: formatTime(summary.now),
         tasks: taskCounts(summary.counters),
+        unacknowledged_mail: await unreadCounts(call, summary),
         agents: Object.fromEntries(summary.agents.map((tally) => [tally.agent, activityOf(tally)])),
       };
     },

@@ -6,8 +6,8 @@ import { isSlipFor } from "./nearest.js";
 import { BROADCAST, type RecordName } from "./records.js";
 import type { UnknownField } from "./unknown-fields.js";
 
-/** Undefined for a known agent or role, else the rest of a sentence that starts with the field and the name. */
-export type KnownAgent = (name: string) => string | undefined;
+/** Undefined for a known agent or role. `text` ends a sentence that starts with the field and the name. */
+export type KnownAgent = (name: string) => { text: string; suggestion: string | undefined } | undefined;
 
 const addressees: Partial<Record<RecordName, string[]>> = {
   task_assignment: ["assigned_to", "review_by"],
@@ -15,8 +15,8 @@ const addressees: Partial<Record<RecordName, string[]>> = {
 };
 
 export function hasRealTimes(name: RecordName, data: Record<string, unknown>): boolean {
-  const time = name === "task_assignment" ? data.deadline : data.timestamp;
-  return typeof time !== "string" || parseTime(time) !== undefined;
+  const times = name === "task_assignment" ? [data.deadline, data.not_before] : [data.timestamp];
+  return times.every((time) => typeof time !== "string" || parseTime(time) !== undefined);
 }
 
 export function brokenRules(
@@ -36,22 +36,32 @@ export function brokenRules(
     issues.push(issueAt([...path, "blockers"], tail, { expected: "an empty array", received: show(data.blockers) }));
   }
   for (const field of (knownAgent && addressees[name]) ?? []) {
-    const agent = data[field];
-    if (typeof agent !== "string" || agent === "" || (agent === BROADCAST && field === "recipient")) continue;
-    const tail = knownAgent?.(agent);
-    if (tail === undefined) continue;
-    const issue = issueAt([...path, field], `${show(agent)} ${tail}`, {
-      expected: "a known agent",
-      received: show(agent),
-    });
-    const suggestion = /Did you mean "([^"]+)"\?/.exec(tail)?.[1];
-    issues.push(suggestion === undefined ? issue : { ...issue, suggestion });
+    const given = data[field];
+    for (const [at, agent] of [given].flat().entries()) {
+      if (typeof agent !== "string" || agent === "" || (agent === BROADCAST && field === "recipient")) continue;
+      const unknown = knownAgent?.(agent);
+      if (!unknown) continue;
+      const details = { expected: "a known agent", received: show(agent), suggestion: unknown.suggestion };
+      issues.push(
+        issueAt([...path, field, ...(Array.isArray(given) ? [at] : [])], `${show(agent)} ${unknown.text}`, details),
+      );
+    }
   }
   return issues;
 }
 
 /** Version 1.0 had no such fields, so its writers' own `attempts` or `reviewed_by` must stay acceptable. */
-const addedSince = new Set(["review_by", "max_attempts", "attempt", "task_id"]);
+const addedSince = new Set([
+  "review_by",
+  "max_attempts",
+  "attempt",
+  "task_id",
+  "repeat",
+  "timezone",
+  "timeout",
+  "parent",
+  "usage",
+]);
 
 /** The absent field that an unknown one is a slip for. Keeping `dependecies` would start a task too early. */
 export function slipIn({ name, absent }: UnknownField, isBuiltInField: (name: string) => boolean): string | undefined {

@@ -1,4 +1,5 @@
 import type { Static } from "typebox";
+import { limits } from "../limits.js";
 
 // Plain JSON Schema, so that loading it costs nothing. The static types below are derived from it.
 
@@ -12,6 +13,17 @@ const count = { type: "integer", minimum: 0 } as const;
 const share = { type: "number", minimum: 0, maximum: 1 } as const;
 const timestamp = { type: "string", format: "iso-8601", description: "When the record was made" } as const;
 const attempt = { type: "integer", minimum: 1, description: "The number that the claim returned" } as const;
+const seconds = <const About extends string>(description: About) =>
+  ({ type: "number", exclusiveMinimum: 0, maximum: limits.durationSeconds, "x-duration": true, description }) as const;
+
+export const usageSchema = {
+  type: "object",
+  description: "What was spent since the last report",
+  properties: {
+    tokens: { ...count, maximum: limits.usage.tokens },
+    cost_usd: { type: "number", minimum: 0, maximum: limits.usage.usd },
+  },
+} as const;
 
 const task_assignment = {
   type: "object",
@@ -27,8 +39,24 @@ const task_assignment = {
     context_keys: ids("Keys whose values come with the claim"),
     deadline: { type: ["string", "null"], format: "iso-8601", description: "When it is due" },
     dependencies: ids("Tasks that must complete first"),
-    review_by: id("The agent or role that must pass the work"),
-    max_attempts: { type: "integer", minimum: 1, description: "Most lapsed leases and failed audits (default 3)" },
+    review_by: {
+      type: ["string", "array"],
+      minLength: 1,
+      items: { type: "string", minLength: 1 },
+      maxItems: limits.reviewStages,
+      description: "The agent or role that must pass the work, or several, in order",
+    },
+    max_attempts: { type: "integer", minimum: 1, description: "Most attempts that may go wrong (default 3)" },
+    not_before: { type: ["string", "null"], format: "iso-8601", description: "It waits until then" },
+    repeat: {
+      ...seconds("A cron expression, or seconds between runs"),
+      type: ["string", "number"],
+      minLength: 1,
+      maxLength: 500,
+    },
+    timezone: id("The zone of repeat, as in Europe/Paris (default: the assigner's)"),
+    timeout: seconds("Seconds that one attempt may take"),
+    parent: id("The task that waits for this one"),
   },
 } as const;
 
@@ -48,6 +76,14 @@ const status_update = {
     message: text("The status or result, in words"),
     blockers: texts("What stands in the way; none once completed"),
     artifacts: texts("Paths of files produced"),
+    retry_after: {
+      type: "number",
+      minimum: 0,
+      maximum: limits.durationSeconds,
+      "x-duration": true,
+      description: "With failed: spend an attempt, and try again after this many seconds",
+    },
+    usage: usageSchema,
     timestamp,
     attempt,
   },
@@ -148,6 +184,7 @@ const audit_report = {
       },
     },
     overall_score: { type: "number", minimum: 0, maximum: 100, description: "0 to 100" },
+    usage: usageSchema,
     timestamp,
     attempt,
   },

@@ -79,7 +79,7 @@ describe.each(backends)("two processes at the same moment on $name", ({ fresh })
     store.scan = async (range) => {
       delete store.scan;
       const dependants = await store.scan(range);
-      await assign(lead, { task_id: "next", dependencies: ["other"] });
+      await lead.call("task.edit", { task_id: "next", dependencies: ["other"] });
       return dependants;
     };
     await complete(worker, "first");

@@ -13,7 +13,7 @@ describe.each(doors)("no work is stranded on $name", (door) => {
     const { memory, assign } = await openFleet(door, { agents });
     const [b1, b2] = ["b1", "b2"].map(memory.as);
     await assign("t1");
-    await assign("t1", { review_by: "senior" });
+    await memory.task.edit({ task_id: "t1", review_by: "senior" });
     await assign("t2", { priority: "low" });
     expect(await codeOf(complete(b1, "t1"))).toBe("forbidden");
     expect((await b1.task.claim()).task.task_id).toBe("t2");
@@ -38,7 +38,9 @@ describe.each(doors)("no work is stranded on $name", (door) => {
     await memory.as("a").task.update({ task_id: "t1", status: "in_progress" });
     expect(await codeOf(coordinator.task.retry({ task_id: "t1" }))).toBe("conflict");
     pass(3600);
-    expect((await failure(complete(memory.as("b"), "t1"))).message).toContain("task retry reopens it");
+    expect((await failure(complete(memory.as("b"), "t1"))).details.next).toEqual([
+      { operation: "task.retry", input: { task_id: "t1" } },
+    ]);
     await coordinator.task.retry({ task_id: "t1" });
     expect((await complete(memory.as("b"), "t1")).task.state).toBe("completed");
   });

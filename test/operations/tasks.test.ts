@@ -48,8 +48,21 @@ describe.each(doors)("tasks on $name", (door) => {
     expect((await waiting).context).toEqual({
       values: { plan: { shelves: 4 } },
       missing_keys: ["absent", "\u0001task\u0001a"],
-      dependencies: [{ task_id: "a", title: "a", message: "Use plywood", artifacts: ["notes.md"], output: null }],
+      dependencies: [
+        {
+          task_id: "a",
+          title: "a",
+          message: "Use plywood",
+          artifacts: ["notes.md"],
+          output: null,
+          state: "completed",
+          findings: [],
+          warnings: [],
+        },
+      ],
       findings: [],
+      subtasks: [],
+      handover: [],
     });
   });
 
@@ -65,7 +78,7 @@ describe.each(doors)("tasks on $name", (door) => {
     expect(why).toMatch(/"ghost" \(does not exist/);
     const problems = async () =>
       (await memory.board()).attention.map(({ task_id, problem }) => `${task_id} ${problem}`);
-    expect(await problems()).toEqual(["failing failed", "t stuck"]);
+    expect(await problems()).toEqual(["t stuck", "failing failed"]);
     expect(await codeOf(builder.task.claim({ task_id: "t" }))).toBe("conflict");
 
     await assign("ghost");
@@ -95,13 +108,30 @@ describe.each(doors)("tasks on $name", (door) => {
     expect(halves.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
   });
 
-  test("the same assignment twice is one task, and a changed one is taken until it is claimed", async () => {
-    const { builder, assign, show } = await openFleet(door);
-    await assign("t1", { dependencies: ["ghost"] });
-    expect((await assign("t1", { title: "New" })).state).toBe("ready");
-    await builder.task.claim();
-    expect((await assign("t1", { title: "New", dependencies: [] })).state).toBe("in_progress");
-    expect(await codeOf(assign("t1", { title: "Newer" }))).toBe("conflict");
+  test("an assignment never replaces a task, and says when it had been made before", async () => {
+    const { coordinator, builder, assign, show } = await openFleet(door);
+    const fields = { task_id: "t1", assigned_to: "builder", title: "t1", description: "", review_by: "auditor" };
+    expect((await coordinator.task.assign(fields)).existed).toBe(false);
+    const refusal = await failure(assign("t1"));
+    expect([refusal.code, refusal.details.next[0].operation]).toEqual(["conflict", "task.edit"]);
+    await complete(builder, "t1");
+    expect(await coordinator.task.assign({ ...fields, dependencies: [] })).toMatchObject({
+      existed: true,
+      task: { state: "in_review", review_by: "auditor" },
+    });
+    expect(events(await show("t1"))).toEqual(["assigned", "claimed", "submitted"]);
+  });
+
+  test("a whole record under a key replaces a task until it is claimed", async () => {
+    const { coordinator, builder, assign, show } = await openFleet(door);
+    const { task_id, assigned_by, assigned_to, priority } = await assign("t1", { dependencies: ["ghost"] });
+    const write = (title) => {
+      const value = { task_id, assigned_by, assigned_to, priority, title, description: "" };
+      return coordinator.write({ key: "k", schema: "task_assignment", value });
+    };
+    expect((await write("New")).applied).toBe(true);
+    expect((await builder.task.claim()).task.title).toBe("New");
+    expect((await write("Newer")).applied).toBe(false);
     expect(events(await show("t1"))).toEqual(["assigned", "changed", "claimed"]);
   });
 

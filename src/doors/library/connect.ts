@@ -25,7 +25,9 @@ export async function connect(options: OpenOptions, surroundings: Surroundings, 
   refuseUnexpanded(url, "The store's URL");
   if (isServerUrl(url)) {
     if (backend) throw new MemorySyncError("usage", "A server has its own backend. Leave out the backend.");
-    const unused = (["durability", "history", "reviewBy"] as const).filter((name) => name in found.settings);
+    const unused = (["durability", "history", "reviewBy", "budget", "limits"] as const).filter(
+      (name) => name in found.settings,
+    );
     if (unused.length > 0)
       onNotice(`A server goes by its own config, so this has no effect here: ${unused.join(", ")}.`);
     const { RemoteConnection } = await import("../client/remote-connection.js");

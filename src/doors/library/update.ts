@@ -1,8 +1,7 @@
 import { hasCode } from "../../errors.js";
 import type { Json } from "../../json/value.js";
-import { limits } from "../../limits.js";
+import { Conflicts } from "../../memory/calls/conflicts.js";
 import type { KeyQueue } from "../../memory/calls/key-queue.js";
-import { backOff } from "../../memory/calls/transact.js";
 import type { Connection } from "../../operations/connection.js";
 import type { OutputOf } from "../../operations/table.js";
 
@@ -14,10 +13,9 @@ export async function update<Value = Json>(
   key: string,
   change: Updater<Value>,
 ): Promise<OutputOf<"write"> & { value: Value }> {
-  let endTurn: (() => void) | undefined;
-  let deadline = 0;
+  const conflicts = new Conflicts(turns);
   try {
-    for (let conflicts = 0; ; conflicts++) {
+    for (;;) {
       const current = await connection.call("read", { key }, { agent }).catch((error) => {
         if (!hasCode(error, "not_found")) throw error;
       });
@@ -29,13 +27,10 @@ export async function update<Value = Json>(
       } catch (error) {
         // A conflict with no revision is the fleet refusing the record, which no retry changes.
         if (!hasCode(error, "conflict") || error.details.current_revision === undefined) throw error;
-        endTurn ??= await turns.take(key);
-        deadline ||= performance.now() + limits.lockWaitMs;
-        if (performance.now() > deadline) throw error;
-        if (conflicts >= 2) await backOff(conflicts);
+        if (!(await conflicts.waitAfter(key))) throw error;
       }
     }
   } finally {
-    endTurn?.();
+    conflicts.end();
   }
 }

@@ -1,13 +1,15 @@
-import { agentOf, type Call } from "../../memory/calls/call.js";
+import type { Call } from "../../memory/calls/call.js";
 import { transact } from "../../memory/calls/transact.js";
+import * as out from "../../schemas/output.js";
 import type { Entry } from "../../storage/backend.js";
-import { keyPart } from "../../storage/key-space.js";
+import { keyAfter, keyPart } from "../../storage/key-space.js";
 import type { Store } from "../../storage/store.js";
 import { cursorAt, placeIn } from "../cursor.js";
+import { messageIdIn, takeFromInboxes } from "./inboxes.js";
 import {
   inboxKey,
   inboxKeys,
-  type Message,
+  Message,
   mayRead,
   messageKey,
   noSuchMessage,
@@ -20,16 +22,13 @@ import {
   viewMessage,
 } from "./message.js";
 
-async function readMessages(store: Store, ids: readonly string[]): Promise<StoredMessage[]> {
-  if (ids.length === 0) return [];
-  const { entries } = await store.get(ids.map(messageKey));
-  return entries.flatMap((entry) => parseMessage(entry?.value) ?? []);
-}
-
-const idsIn = (entries: Entry[]): string[] => entries.map(({ value }) => JSON.parse(value));
+const idsIn = (entries: Pick<Entry, "value">[]): string[] => entries.map(({ value }) => messageIdIn(value));
 
 /** The messages of the first `count` of these index entries, which is all of them unless they are large. */
-async function readPage(store: Store, index: Entry[]): Promise<{ messages: StoredMessage[]; count: number }> {
+async function readPage(
+  store: Store,
+  index: Pick<Entry, "value">[],
+): Promise<{ messages: StoredMessage[]; count: number }> {
   if (index.length === 0) return { messages: [], count: 0 };
   const { entries } = await store.getPage(idsIn(index).map(messageKey));
   return { messages: entries.flatMap((entry) => parseMessage(entry?.value) ?? []), count: entries.length };
@@ -47,22 +46,48 @@ export async function readInbox(
 }
 
 /** All or none. Acknowledging twice is harmless. */
-export async function acknowledge(call: Call, ids: readonly string[]): Promise<void> {
-  const agent = agentOf(call);
-  await transact(call, async (tx) => {
-    const keys = (await tx.values(ids.map(messageKey))).map((text, at) => {
-      const message = parseMessage(text);
-      if (!message?.recipients.includes(agent)) throw noSuchMessage(ids[at] as string);
-      return inboxKey(agent, message);
-    });
-    for (const entry of await tx.get(keys)) if (entry) tx.writeQuietly(entry.key, null);
-  });
+export async function acknowledge(call: Call, agent: string, ids: readonly string[]): Promise<void> {
+  const { store } = call.engine;
+  const keys: string[] = [];
+  // A message never changes, so these reads need no check, and only a page of them is in memory at once.
+  while (keys.length < ids.length) {
+    for (const entry of (await store.getPage(ids.slice(keys.length).map(messageKey))).entries) {
+      const message = parseMessage(entry?.value);
+      if (!message?.recipients.includes(agent)) throw noSuchMessage(ids[keys.length] as string);
+      keys.push(inboxKey(agent, message));
+    }
+  }
+  await transact(call, async (tx) => void (await takeFromInboxes(tx, agent, keys)));
 }
 
-export type TrackedMessage = Message & {
-  /** The recipients that have not acknowledged it. */
-  unread_by: string[];
-};
+/** Empties an inbox, or takes one sender's mail out of it. Resolves to the ids. */
+export async function acknowledgeAll(call: Call, agent: string, sender: string | undefined): Promise<string[]> {
+  const { store } = call.engine;
+  const ids: string[] = [];
+  for await (const page of store.pages(inboxKeys.range(keyPart(agent)))) {
+    let keys = page.map(({ key }) => key);
+    if (sender !== undefined) {
+      keys = [];
+      for (let done = 0; done < page.length; ) {
+        const { messages, count } = await readPage(store, page.slice(done));
+        keys.push(
+          ...messages.filter(({ record }) => record.sender === sender).map((message) => inboxKey(agent, message)),
+        );
+        done += count;
+      }
+    }
+    // Many commits, each of which is safe to repeat, so none carries the request's id.
+    ids.push(...(await transact({ ...call, requestId: undefined }, (tx) => takeFromInboxes(tx, agent, keys))).result);
+  }
+  return ids;
+}
+
+export const TrackedMessage = out.extend(
+  Message,
+  { unread_by: out.noted(out.strings, "The recipients that have not acknowledged it") },
+  "TrackedMessage",
+);
+export type TrackedMessage = out.Type<typeof TrackedMessage>;
 
 export async function unreadBy(store: Store, messages: readonly StoredMessage[]): Promise<string[][]> {
   const keys = messages.flatMap((message) => message.recipients.map((agent) => inboxKey(agent, message)));
@@ -76,17 +101,38 @@ async function tracked(store: Store, messages: StoredMessage[]): Promise<Tracked
   return messages.map((message, at) => ({ ...viewMessage(message), unread_by: unread[at] as string[] }));
 }
 
-/** The whole conversation that a message is part of, oldest first. */
-export async function readThread({ engine: { store }, caller }: Call, id: string): Promise<TrackedMessage[]> {
-  const [named] = await readMessages(store, [id]);
-  if (!named || !mayRead(caller, named)) throw noSuchMessage(id);
-  const ids = [threadOf(named)];
-  for await (const page of store.pages(replyKeys.range(keyPart(threadOf(named))))) ids.push(...idsIn(page));
-  const messages = await readMessages(store, ids);
-  return tracked(
-    store,
-    messages.filter((message) => mayRead(caller, message)),
-  );
+export interface ThreadQuery {
+  message_id: string;
+  limit?: number | undefined;
+  cursor?: string | undefined;
+  around?: boolean | undefined;
+}
+
+/** The latest messages of a conversation, oldest first. The cursor leads to those before them. */
+export async function readThread(
+  { engine: { store }, caller }: Call,
+  { message_id, limit = 1000, cursor, around }: ThreadQuery,
+) {
+  const named = parseMessage((await store.get([messageKey(message_id)])).entries[0]?.value);
+  if (!named || !mayRead(caller, named)) throw noSuchMessage(message_id);
+  const thread = threadOf(named);
+  const { start, end: last } = replyKeys.range(keyPart(thread));
+  let end = cursor === undefined ? last : start + placeIn("thread", cursor);
+  if (around && cursor === undefined) {
+    const after = named.thread === undefined ? start : keyAfter(start + placeOf(named));
+    const { entries } = await store.scan({ start: after, end, limit: Math.floor(limit / 2) + 1 });
+    end = entries[Math.floor(limit / 2)]?.key ?? last;
+  }
+  const { entries: replies, more } = await store.scan({ start, end, limit, reverse: true });
+  const first = { key: start, value: JSON.stringify(thread) };
+  const index = [...replies, ...(more || replies.length === limit ? [] : [first])];
+  const { messages, count } = await readPage(store, index);
+  const oldest = index[count - 1];
+  return {
+    messages: await tracked(store, messages.filter((message) => mayRead(caller, message)).reverse()),
+    cursor: oldest && oldest !== first ? cursorAt("thread", oldest.key.slice(start.length)) : null,
+    newer: end !== last,
+  };
 }
 
 /** What agents have sent, newest first. */

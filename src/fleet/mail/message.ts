@@ -1,5 +1,6 @@
 import { parseJson } from "../../json/parse.js";
 import type { Caller } from "../../memory/calls/call.js";
+import * as out from "../../schemas/output.js";
 import type { CoordinationMessage } from "../../schemas/records.js";
 import { KeySpace, keyPart } from "../../storage/key-space.js";
 import { formatTime } from "../../time/iso.js";
@@ -16,20 +17,46 @@ export interface StoredMessage {
   order: string;
   /** The id of the thread's first message; absent on that one. */
   thread?: string | undefined;
-  /** The fleet sent it, about a task. */
+  /** The fleet sent it. */
   notice?: true | undefined;
+  cause?: NoticeCause | undefined;
 }
 
-export interface Message extends CoordinationMessage {
-  priority: "normal" | "high" | "critical";
-  reply_to: string | null;
-  timestamp: string;
-  thread_id: string;
-  /** When the store took it; `timestamp` is the sender's word. */
-  sent_at: string;
-  /** The fleet sent it, to tell an assigner about a task. */
-  notice: boolean;
-}
+export const noticeCauses = [
+  "question",
+  "approval",
+  "failure",
+  "lapse",
+  "overdue",
+  "stuck",
+  "budget",
+  "limit",
+  "other",
+] as const;
+export type NoticeCause = (typeof noticeCauses)[number];
+
+/** A message as callers see it, with its sender's own fields. */
+export const Message = out.open(
+  out.object(
+    {
+      message_id: out.string,
+      sender: out.string,
+      recipient: out.string,
+      subject: out.string,
+      body: out.string,
+      priority: out.literal("normal", "high", "critical"),
+      reply_to: out.nullable(out.string),
+      task_id: out.optional(out.string),
+      timestamp: out.noted(out.string, "The sender's word"),
+      thread_id: out.string,
+      sent_at: out.noted(out.time, "When the store took it"),
+      notice: out.noted(out.boolean, "The fleet sent it"),
+      cause: out.noted(out.nullable(out.literal(...noticeCauses)), "On a notice: why someone has to act"),
+    },
+    "Message",
+  ),
+);
+export type Message = out.Type<typeof Message>;
 
 export const messageKeys = new KeySpace("message");
 /** Agent, priority, order. An entry is there until that agent acknowledges the message. */
@@ -48,7 +75,7 @@ export function inboxKey(agent: string, message: StoredMessage): string {
   return inboxKeys.key(keyPart(agent), priorityDigits[message.record.priority ?? "normal"] + placeOf(message));
 }
 
-/** The index entries that a message keeps for life. Like inbox entries, each holds the message's id. */
+/** The index entries that a message keeps for life. Each holds the message's id. */
 export function listingKeys(message: StoredMessage): string[] {
   if (message.notice) return [];
   const sent = sentKeys.key(placeOf(message));
@@ -64,13 +91,16 @@ export function mayRead({ access, agent }: Caller, { record, recipients }: Store
 }
 
 export const noSuchMessage = (id: string): Refusal =>
-  new Refusal("not_found", `There is no message ${quoted(id)} for you. mail inbox lists yours.`);
+  new Refusal("not_found", `There is no message ${quoted(id)} for you.`, {
+    reason: "no_message",
+    next: [{ operation: "mail.inbox" }],
+  });
 
 export function viewMessage(message: StoredMessage): Message {
   const { record } = message;
   const sent_at = formatTime(message.time);
   const own = record as Record<string, unknown>;
-  const displaced = ["thread_id", "sent_at", "notice"].filter((field) => own[field] !== undefined);
+  const displaced = ["thread_id", "sent_at", "notice", "cause"].filter((field) => own[field] !== undefined);
   return {
     // A sender's own field of one of those names must reach the recipient too.
     ...Object.fromEntries(displaced.map((field) => [`message_${field}`, own[field]])),
@@ -81,5 +111,6 @@ export function viewMessage(message: StoredMessage): Message {
     thread_id: threadOf(message),
     sent_at,
     notice: message.notice ?? false,
+    cause: message.cause ?? null,
   };
 }

@@ -1,27 +1,13 @@
-import { stringifyJson } from "../../json/stringify.js";
 import type { Call } from "../../memory/calls/call.js";
 import type { Transaction } from "../../memory/calls/transaction.js";
 import { BROADCAST, type CoordinationMessage } from "../../schemas/records.js";
+import { limitOn, tripLimit } from "../controls/limits.js";
 import { quoted, Refusal } from "../refusal.js";
 import { isSameRecord } from "../same-record.js";
 import { arrival } from "../sort-keys.js";
-import {
-  inboxKey,
-  listingKeys,
-  mayRead,
-  messageKey,
-  noSuchMessage,
-  parseMessage,
-  type StoredMessage,
-  threadOf,
-} from "./message.js";
-
-export function deliver(tx: Transaction, message: StoredMessage): void {
-  const id = JSON.stringify(message.record.message_id);
-  tx.write({ key: messageKey(message.record.message_id), value: stringifyJson(message) });
-  for (const agent of message.recipients) tx.writeQuietly(inboxKey(agent, message), id);
-  for (const key of listingKeys(message)) tx.writeQuietly(key, id);
-}
+import { LANDING } from "../tasks/task.js";
+import { backlogKey, deliver } from "./inboxes.js";
+import { mayRead, messageKey, noSuchMessage, parseMessage, type StoredMessage, threadOf } from "./message.js";
 
 /** The same message twice is delivered once. */
 export async function send(call: Call, tx: Transaction, record: CoordinationMessage): Promise<StoredMessage> {
@@ -38,13 +24,31 @@ export async function send(call: Call, tx: Transaction, record: CoordinationMess
   if (reply_to && !(parent && mayRead(call.caller, parent))) throw noSuchMessage(reply_to);
   const recipients = await recipientsOf(call, record);
   const message = { record, recipients, time: tx.now, order: arrival(tx.now), thread: parent && threadOf(parent) };
-  deliver(tx, message);
+  deliver(tx, message, await countAgainstLimit(call, tx, message));
   return message;
+}
+
+/** False for a sender that has no limit. */
+async function countAgainstLimit(call: Call, tx: Transaction, { record, recipients }: StoredMessage): Promise<boolean> {
+  const most = limitOn(call, "unacknowledgedMail");
+  if (most === undefined) return false;
+  const keys = recipients.map((agent) => backlogKey(record.sender, agent));
+  const counts = (await tx.values(keys)).map((count) => Number(count ?? 0));
+  const full = counts.findIndex((count) => count >= most);
+  if (full >= 0) {
+    const what = `would have more than ${most} messages that ${recipients[full]} has not acknowledged`;
+    throw await tripLimit(call, "unacknowledgedMail", what, { key: keys[full] as string, above: most });
+  }
+  for (const [at, key] of keys.entries()) tx.writeQuietly(key, String((counts[at] as number) + 1));
+  return true;
 }
 
 /** Fixed at sending. A sender gets its own message only by naming itself. */
 async function recipientsOf({ engine: { roster } }: Call, { sender, recipient }: CoordinationMessage) {
-  const members = recipient === BROADCAST ? [...(await roster.agents()).keys()] : await roster.membersOf(recipient);
+  const members =
+    recipient === BROADCAST
+      ? [...(await roster.agents()).keys()].filter((agent) => agent !== LANDING)
+      : await roster.membersOf(await roster.resolve(recipient));
   const recipients = members.filter((agent) => agent !== sender || agent === recipient);
   if (recipients.length > 0) return recipients;
   throw new Refusal(

@@ -1,8 +1,18 @@
+import { onTheSide } from "../../memory/calls/call.js";
 import type { Engine } from "../../memory/calls/engine.js";
-import { claimable } from "./claimable.js";
+import { tickSometimes } from "../notices/tick.js";
+import { type Candidates, candidatesFor } from "./claimable.js";
+import { releaseDue } from "./due.js";
+import type { IndexRow } from "./task-index.js";
+
+export interface Reservation extends Pick<Candidates, "spent"> {
+  row: IndexRow | undefined;
+  /** Milliseconds until time alone may bring a task. */
+  wakeIn: number;
+}
 
 interface Asker {
-  resolve(id: string | undefined): void;
+  resolve(reservation: Reservation): void;
   reject(error: unknown): void;
 }
 
@@ -14,7 +24,7 @@ export class ClaimReservations {
   constructor(private readonly engine: Engine) {}
 
   /** A task that the agent can probably claim and that no other caller here is trying. `free` it afterwards. */
-  reserve(agent: string): Promise<string | undefined> {
+  reserve(agent: string): Promise<Reservation> {
     return new Promise((resolve, reject) => {
       const askers = this.gathering.get(agent) ?? [];
       if (askers.push({ resolve, reject }) > 1) return;
@@ -34,19 +44,28 @@ export class ClaimReservations {
   }
 
   private async serve(agent: string, askers: Asker[]): Promise<void> {
-    let served = 0;
-    for (let isShort = true; isShort && served < askers.length; ) {
+    const fleet = onTheSide({ engine: this.engine });
+    for (let hasReleased = false; askers.length > 0; ) {
       const takenBefore = new Set(this.reserved);
-      const wanted = askers.length - served + takenBefore.size;
-      const rows = await claimable(this.engine, agent, wanted);
-      for (const { id } of rows) {
-        if (served === askers.length || takenBefore.has(id) || this.reserved.has(id)) continue;
-        this.reserved.add(id);
-        askers[served++]?.resolve(id);
+      const wanted = askers.length + takenBefore.size;
+      const [due, { rows, spent, nextLapseIn }] = await Promise.all([
+        releaseDue(fleet),
+        candidatesFor(this.engine, agent, wanted),
+      ]);
+      await tickSometimes(fleet, due.now);
+      // What has just become due may come first.
+      if (due.found && !hasReleased) {
+        hasReleased = true;
+        continue;
       }
-      // Agents that share a role may have taken these meanwhile, with more behind them.
-      isShort = rows.length === wanted;
+      const rest = { spent, wakeIn: Math.min(due.next - due.now, nextLapseIn) };
+      for (const row of rows) {
+        if (askers.length === 0 || takenBefore.has(row.id) || this.reserved.has(row.id)) continue;
+        this.reserved.add(row.id);
+        askers.shift()?.resolve({ row, ...rest });
+      }
+      // After a full scan, agents that share a role may have taken these meanwhile, with more behind them.
+      if (rows.length < wanted) for (const asker of askers.splice(0)) asker.resolve({ row: undefined, ...rest });
     }
-    for (const asker of askers.slice(served)) asker.resolve(undefined);
   }
 }

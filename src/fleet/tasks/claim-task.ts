@@ -1,116 +1,132 @@
-import { MemorySyncError } from "../../errors.js";
-import { agentOf, type Call } from "../../memory/calls/call.js";
-import { KeyQueue } from "../../memory/calls/key-queue.js";
-import { replay, transact } from "../../memory/calls/transact.js";
-import { waitFor } from "../../memory/calls/wait.js";
+// Taking a task inside a transaction: by name, or the next one.
+import type { Call } from "../../memory/calls/call.js";
+import type { Transaction } from "../../memory/calls/transaction.js";
+import * as out from "../../schemas/output.js";
+import { KeySpace, keyPart } from "../../storage/key-space.js";
 import { Refusal } from "../refusal.js";
 import { changeTask } from "./change-task.js";
 import { ClaimReservations } from "./claim-reservations.js";
-import { readContext, type TaskContext } from "./context.js";
-import { type TaskView, viewTask } from "./task-view.js";
-import { claim, isExhausted, lapse } from "./transitions.js";
+import { rankOf } from "./claimable.js";
+import { readContext, TaskContext } from "./context.js";
+import { byTheClock, type ClockRule } from "./due.js";
+import { readHandover } from "./handover.js";
+import { claim, lapse, type Terms } from "./rules/attempts.js";
+import { holdupOf } from "./rules/availability.js";
+import { refuse } from "./rules/refusals.js";
+import { hasLapsed, idOf, isLanding, type Task } from "./task.js";
+import { loadTasks, taskKey } from "./task-entries.js";
+import { type IndexRow, indexKeys, indexRow } from "./task-index.js";
+import { TaskView, viewTask } from "./task-view.js";
 
-export interface Claim {
-  task: TaskView;
-  /** Name this in every report on the task. */
-  attempt: number;
-  /** True when what was claimed is the review: answer with an audit. */
-  review: boolean;
-  context: TaskContext;
-}
+export const Claim = out.object(
+  {
+    task: TaskView,
+    attempt: out.noted(out.integer, "Name this in every report on the task"),
+    review: out.noted(out.boolean, "What was claimed is the review: answer with an audit"),
+    context: TaskContext,
+  },
+  "Claim",
+);
+export type Claim = out.Type<typeof Claim>;
 
-export interface ClaimRequest {
-  task_id?: string | undefined;
-  lease?: number | undefined;
-  wait?: number | undefined;
-}
+/** The task that was last claimed for landing. */
+const LANDING_KEY = new KeySpace("control").key("landing");
 
-export async function claimTask(call: Call, { task_id, lease, wait = 0 }: ClaimRequest): Promise<Claim> {
-  const leaseMs = lease === undefined ? undefined : Math.ceil(lease * 1000);
-  let refusal: Refusal | undefined;
-  const named = async (id: string) => {
-    try {
-      return await claimOne(call, id, leaseMs);
-    } catch (error) {
-      if (!(error instanceof Refusal) || error.code === "forbidden") throw error;
-      refusal = error;
-      return undefined;
-    }
-  };
-  const next = call.requestId === undefined ? claimNext : claimNextInTurn;
-  const probe = () => (task_id === undefined ? next(call, leaseMs) : named(task_id));
-  const claimed = await waitFor(call, wait, probe);
-  if (claimed) return claimed;
-  throw refusal ?? (await nothingToClaim(call, wait));
-}
-
-async function nothingToClaim(call: Call, wait: number): Promise<MemorySyncError> {
-  const { roster } = call.engine;
-  const agent = agentOf(call);
-  if (!roster.knows(agent)) await roster.agents();
-  let advice = wait > 0 ? "" : " Pass wait to wait for work.";
-  if (!roster.knows(agent)) advice = ` That name ${roster.describeUnknown(agent)}`;
-  return new MemorySyncError("not_found", `There is nothing for ${agent} to claim.${advice}`);
-}
-
-/** A repeat waits for the first request, which would otherwise seem to be a rival for the task. */
-async function claimNextInTurn(call: Call, leaseMs: number | undefined): Promise<Claim | undefined> {
-  const endTurn = await call.engine.service(KeyQueue).take(`\0${call.requestId}`);
-  return claimNext(call, leaseMs).finally(endTurn);
-}
-
-async function claimNext(call: Call, leaseMs: number | undefined): Promise<Claim | undefined> {
-  const desk = call.engine.service(ClaimReservations);
-  // A task that is offered again right after refusing stays reserved, so that a damaged entry cannot block the queue.
-  const passedOver: string[] = [];
-  let refused: string | undefined;
-  try {
-    for (let refusals = 0; ; refusals++) {
-      const id = await desk.reserve(agentOf(call));
-      if (id === undefined) return (await replay<Claim>(call))?.result;
-      try {
-        return await claimOne(call, id, leaseMs);
-      } catch (error) {
-        // Another process got there first, or the task has just been failed for want of attempts.
-        if (!(error instanceof Refusal)) throw error;
-      } finally {
-        if (id === refused) passedOver.push(id);
-        else desk.free(id);
-      }
-      refused = id;
-      call.signal?.throwIfAborted();
-      if (refusals >= 3) await new Promise(setImmediate);
-    }
-  } finally {
-    for (const id of passedOver) desk.free(id);
+/** Two merges onto one branch would each pass a check that the other undoes. */
+async function takeLandingTurn(tx: Transaction, task: Task): Promise<void> {
+  const [last] = await tx.values([LANDING_KEY]);
+  const [other] = last === undefined ? [] : await loadTasks(tx, [JSON.parse(last)]);
+  if (other?.holder && isLanding(other) && idOf(other) !== idOf(task)) {
+    throw refuse(task, "must wait, as another task is being landed.", { reason: "landing_busy" });
   }
+  tx.writeQuietly(LANDING_KEY, JSON.stringify(idOf(task)));
 }
 
-async function claimOne(call: Call, id: string, leaseMs: number | undefined): Promise<Claim> {
-  const target = { id, agent: agentOf(call) };
-  let exhausted = false;
-  try {
-    const { result } = await transact(call, async (tx) => {
-      let context: TaskContext | undefined;
-      const task = await changeTask(call, tx, target, async (before, actor) => {
-        exhausted = isExhausted(before, actor);
-        const claimed = claim(before, actor, leaseMs);
-        const read = await readContext(tx.store, claimed);
-        context = read.context;
-        if (read.revisions.length > 0) claimed.seen = read.revisions;
-        return claimed;
-      });
-      const review = task.state === "in_review";
-      return { task: viewTask(task, tx.now), attempt: task.attempt, review, context: context as TaskContext };
-    });
-    return result;
-  } catch (error) {
-    if (exhausted && error instanceof Refusal && error.code === "conflict") {
-      // There is no daemon, so the claim that finds the last lease lapsed is what fails the task.
-      await transact({ ...call, requestId: undefined }, (tx) =>
-        changeTask(call, tx, target, (task, actor) => (isExhausted(task, actor) ? lapse(task, actor) : task)),
-      );
+export async function claimIn(call: Call, tx: Transaction, id: string, agent: string, terms: Terms): Promise<Claim> {
+  let context: TaskContext | undefined;
+  let hasNews = false;
+  const task = await changeTask(call, tx, { id, agent, may: "claim" }, async (before, actor) => {
+    const claimed = claim(before, actor, terms);
+    if (isLanding(claimed)) await takeLandingTurn(tx, claimed);
+    const read = await readContext(tx, claimed);
+    context = read.context;
+    if (read.revisions.length > 0) claimed.seen = read.revisions;
+    hasNews = before.holder !== undefined || !before.v;
+    return claimed;
+  });
+  // A takeover adds to the handover as it is saved.
+  if (context && hasNews) context.handover = await readHandover(tx, task);
+  return {
+    task: viewTask(task, tx.now),
+    attempt: task.attempt,
+    review: task.state === "in_review",
+    context: context as TaskContext,
+  };
+}
+
+/** A lapsed task that nobody can take over is failed, sent to the operator, or left to wait. */
+export const endSpentLease: ClockRule = (task, actor) =>
+  hasLapsed(task, actor.now) && holdupOf(task, actor.now) ? lapse(task, actor) : task;
+
+/** One call's search for its next task. It holds reservations until `end`, which comes after the commit. */
+export class NextClaim {
+  /** Milliseconds until time alone may bring a task, as of the last search. */
+  wakeIn = Infinity;
+  private readonly reservations: ClaimReservations;
+  private readonly reserved: string[] = [];
+
+  constructor(
+    private readonly call: Call,
+    private readonly agent: string,
+  ) {
+    this.reservations = call.engine.service(ClaimReservations);
+  }
+
+  /** Undefined when there is nothing that the agent may take. */
+  async take(tx: Transaction, terms: Terms): Promise<Claim | undefined> {
+    const { call, agent } = this;
+    this.end();
+    const fresh = await this.madeReadyBy(tx);
+    // A task that refuses stays reserved, so that the next search goes past it.
+    for (let scanned: IndexRow | undefined; ; call.signal?.throwIfAborted()) {
+      if (!scanned) {
+        const { row, spent, wakeIn } = await this.reservations.reserve(agent);
+        if (row) this.reserved.push(row.id);
+        scanned = row;
+        this.wakeIn = wakeIn;
+        if (spent.length > 0)
+          await byTheClock(
+            call,
+            spent.filter((id) => tx.pending(taskKey(id)) === undefined),
+            endSpentLease,
+          );
+      }
+      const row = fresh[0] && (!scanned || rankOf(fresh[0]) < rankOf(scanned)) ? fresh.shift() : scanned;
+      if (!row) return undefined;
+      if (row === scanned) scanned = undefined;
+      try {
+        return await claimIn(call, tx, row.id, agent, terms);
+      } catch (error) {
+        // Otherwise another process got there first.
+        if (!(error instanceof Refusal)) throw error;
+        if (error.details.reason === "paused" || error.details.reason === "budget") return undefined;
+      }
     }
-    throw error;
+  }
+
+  end(): void {
+    for (const id of this.reserved.splice(0)) this.reservations.free(id);
+  }
+
+  /** What this transaction has itself queued for the agent, such as a dependant, which no scan can see yet. */
+  private async madeReadyBy(tx: Transaction): Promise<IndexRow[]> {
+    const rows: IndexRow[] = [];
+    for (const { key, value } of tx.written) {
+      const row = value !== null && indexKeys.has(key) ? indexRow({ key, value }) : undefined;
+      if (row?.lane === "ready" || row?.lane === "review") rows.push(row);
+    }
+    if (rows.length === 0) return rows;
+    const names = (await this.call.engine.roster.namesOf(this.agent)).map(keyPart);
+    return rows.filter(({ addressee }) => names.includes(addressee)).sort((a, b) => (rankOf(a) < rankOf(b) ? -1 : 1));
   }
 }

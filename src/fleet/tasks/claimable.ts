@@ -1,30 +1,64 @@
+// Finds what an agent can claim. The index only narrows the search; `obstacleTo` has the last word.
 import type { Engine } from "../../memory/calls/engine.js";
 import { keyPart } from "../../storage/key-space.js";
-import { earliestFirst } from "../sort-keys.js";
+import { readStop } from "../controls/stops.js";
+import { earliestFirst, timeOfEarliestFirst } from "../sort-keys.js";
+import { holdupOf, whyNotTheirs } from "./rules/availability.js";
+import { mapTasks } from "./task-entries.js";
 import { type IndexRow, indexKeys, indexRow, type Lane } from "./task-index.js";
 
-/** Lapsed tasks are indexed by lease end, so this many are ranked against the ready ones at a time. */
-const LAPSED_AT_ONCE = 100;
 const LEASE_DIGITS = 10;
+/** Lapsed tasks are in order of lease end, so this many are ranked against the ready ones at a time. */
+const LAPSED_AT_ONCE = 100;
 
-const rankOf = (row: IndexRow) => (row.holder === undefined ? row.position : row.position.slice(LEASE_DIGITS));
+export const rankOf = (row: IndexRow): string =>
+  row.holder === undefined ? row.position : row.position.slice(LEASE_DIGITS);
 
-/** The first `count` tasks that an agent could claim now, in order: ready work, reviews, and lapsed leases. */
-export async function claimable({ store, roster }: Engine, agent: string, count: number): Promise<IndexRow[]> {
-  async function open(lane: Lane, name: string, range = indexKeys.range(lane, keyPart(name)), wanted = count) {
-    for (let limit = wanted; ; limit *= 4) {
-      const { entries, more } = await store.scan({ ...range, limit });
-      const rows = entries.map(indexRow).filter((row) => row.barred !== agent);
-      if (rows.length >= wanted || !more || entries.length < limit) return rows;
+export interface Candidates {
+  /** In the order of claiming. */
+  rows: IndexRow[];
+  /** Lapsed tasks that nobody can take over, such as those with no attempts left. */
+  spent: string[];
+  /** Milliseconds until the next of these agents' leases runs out. */
+  nextLapseIn: number;
+}
+
+/** The first `count` tasks that an agent could claim if it is not paused: ready work, reviews, and lapsed leases. */
+export async function candidatesFor({ store, roster }: Engine, agent: string, count: number): Promise<Candidates> {
+  const found: Candidates = { rows: [], spent: [], nextLapseIn: Infinity };
+
+  async function open(lane: Lane, name: string): Promise<IndexRow[]> {
+    for (let limit = count; ; limit *= 4) {
+      const { entries, more } = await store.scan({ ...indexKeys.range(lane, keyPart(name)), limit });
+      const rows = entries.map(indexRow).filter(({ barred }) => !barred.includes(agent));
+      if (rows.length >= count || !more || entries.length < limit) return rows;
     }
   }
 
-  async function lapsed(lane: Lane, name: string) {
+  async function lapsed(lane: Lane, name: string): Promise<IndexRow[]> {
     const { start, end } = indexKeys.range(lane, keyPart(name));
     const { entries, now } = await store.scan({ start, end, limit: 1 });
-    const firstUnexpired = start + earliestFirst(now + 1);
-    if (!entries[0] || entries[0].key >= firstUnexpired) return [];
-    return open(lane, name, { start, end: firstUnexpired }, Math.max(count, LAPSED_AT_ONCE));
+    const firstEnd = entries[0] ? timeOfEarliestFirst(entries[0].key.slice(start.length)) : Infinity;
+    if (firstEnd > now) {
+      found.nextLapseIn = Math.min(found.nextLapseIn, firstEnd - now);
+      return [];
+    }
+    const rows: IndexRow[] = [];
+    for await (const page of store.pages({ start, end: start + earliestFirst(now + 1) }, LAPSED_AT_ONCE)) {
+      const all = page.map(indexRow);
+      const isOpen = await mapTasks(
+        store,
+        all.map(({ id }) => id),
+        (task, now, id) => {
+          const holdup = task && holdupOf(task, now);
+          if (holdup && holdup.reason !== "held") found.spent.push(id);
+          return task !== undefined && !holdup && !whyNotTheirs(task, { agent, names: [name], now });
+        },
+      );
+      rows.push(...all.filter((_, at) => isOpen[at]));
+      if (rows.length >= count) break;
+    }
+    return rows;
   }
 
   const lanesFor = (name: string) => [
@@ -36,8 +70,15 @@ export async function claimable({ store, roster }: Engine, agent: string, count:
   // Its own lanes need not wait for its roles to be read.
   const roles = roster.namesOf(agent).then((names) => Promise.all(names.slice(1).flatMap(lanesFor)));
   const [own, byRole] = await Promise.all([Promise.all(lanesFor(agent)), roles]);
-  const lists = [...own, ...byRole].filter((rows) => rows.length > 0);
-  const rows = lists.flat();
-  if (lists.length > 1 || rows[0]?.holder !== undefined) rows.sort((a, b) => (rankOf(a) < rankOf(b) ? -1 : 1));
-  return rows.slice(0, count);
+  found.rows = [...own, ...byRole]
+    .flat()
+    .sort((a, b) => (rankOf(a) < rankOf(b) ? -1 : 1))
+    .slice(0, count);
+  return found;
+}
+
+/** What claims would take now, in order. The caller has run `releaseDue`. */
+export async function claimable(engine: Engine, agent: string, count: number): Promise<IndexRow[]> {
+  const { rows } = await candidatesFor(engine, agent, count);
+  return rows.length > 0 && (await readStop(engine, agent)) ? [] : rows;
 }

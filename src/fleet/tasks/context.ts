@@ -1,66 +1,128 @@
+// What an agent needs beside the task itself, within a bound.
+
 import { parseJson } from "../../json/parse.js";
-import type { Json } from "../../json/value.js";
+import { stringifyJson } from "../../json/stringify.js";
+import type { Transaction } from "../../memory/calls/transaction.js";
 import { isReadableKey } from "../../memory/keys/names.js";
-import type { AuditReport, BuilderOutput } from "../../schemas/records.js";
-import type { Entry } from "../../storage/backend.js";
+import * as out from "../../schemas/output.js";
+import { keyAfter } from "../../storage/key-space.js";
 import type { Store } from "../../storage/store.js";
-import { dependenciesOf, idOf, type Task } from "./task.js";
-import { readTasks } from "./task-entries.js";
+import { HandoverItem, readHandover } from "./handover.js";
+import { subtaskLinks } from "./links.js";
+import { dependenciesOf, findingsOf, idOf, type Task, taskStates } from "./task.js";
+import { parseTask, readTimeline, taskKey } from "./task-entries.js";
+import { AuditFindings, Finding, Output } from "./task-event.js";
 
-/** What an agent needs beside the task itself. */
-export interface TaskContext {
-  /** The value of each of its `context_keys` that exists. */
-  values: Record<string, Json>;
-  missing_keys: string[];
-  /** The results of the tasks that it depends on. */
-  dependencies: {
-    task_id: string;
-    title: string;
-    message: string | null;
-    artifacts: string[];
-    output: BuilderOutput | null;
-  }[];
-  /** From the last audit. */
-  findings: AuditReport["findings"];
+const TaskResult = out.object(
+  {
+    task_id: out.string,
+    title: out.string,
+    state: out.literal(...taskStates),
+    message: out.nullable(out.string),
+    artifacts: out.strings,
+    output: out.nullable(Output),
+    findings: out.noted(out.array(Finding), "The latest that were shared on it"),
+    warnings: out.noted(AuditFindings, "What its audits found"),
+  },
+  "TaskResult",
+);
+export type TaskResult = out.Type<typeof TaskResult>;
+
+export const TaskContext = out.object(
+  {
+    values: out.noted(out.record(out.json), "The value of each of its context_keys that exists"),
+    missing_keys: out.strings,
+    dependencies: out.array(TaskResult),
+    subtasks: out.array(TaskResult),
+    findings: out.noted(AuditFindings, "From the last audit by its reviewer or its assigner"),
+    handover: out.array(HandoverItem),
+    omitted_keys: out.optional(out.noted(out.strings, "Context keys that did not fit: get each with read")),
+    omitted_tasks: out.optional(out.noted(out.strings, "Results that did not fit: get each with task.show")),
+  },
+  "TaskContext",
+);
+export type TaskContext = out.Type<typeof TaskContext>;
+
+const FINDINGS_OF_A_TASK = 10;
+/** Characters of findings in one context. */
+const FINDINGS_ROOM = 1_000_000;
+
+// A name in the reserved ranges counts as absent, so it cannot reach others' mail.
+const readableKeys = ({ assignment }: Task) => [...new Set(assignment.context_keys)].filter(isReadableKey);
+
+/** The revision of each context key, 0 for an absent one, with the values of as many as fit a reply. */
+async function readInputs(store: Store, task: Task) {
+  const keys = readableKeys(task);
+  const entries = keys.length > 0 ? (await store.getPage(keys)).entries : [];
+  const present = entries.filter((entry) => entry !== undefined);
+  const heads = keys
+    .slice(entries.length)
+    .map((key) => store.scan({ start: key, end: keyAfter(key), limit: 1, preview: 1 }));
+  const omitted = (await Promise.all(heads)).flatMap((page) => page.entries);
+  const revisions = new Map([...present, ...omitted].map(({ key, revision }) => [key, revision]));
+  return { present, omitted, revisions: (task.assignment.context_keys ?? []).map((key) => revisions.get(key) ?? 0) };
 }
 
-/** One for each context key. A name in the reserved ranges counts as absent, so it cannot reach others' mail. */
-async function contextEntries(store: Store, { assignment }: Task): Promise<(Entry | undefined)[]> {
-  const keys = assignment.context_keys ?? [];
-  if (keys.length === 0) return [];
-  const { entries } = await store.get([...new Set(keys.filter(isReadableKey))]);
-  const byKey = new Map(entries.map((entry) => [entry?.key, entry]));
-  return keys.map((key) => byKey.get(key));
-}
+export const contextRevisions = async (store: Store, task: Task): Promise<number[]> =>
+  (await readInputs(store, task)).revisions;
 
-const revisionsOf = (entries: (Entry | undefined)[]) => entries.map((entry) => entry?.revision ?? 0);
-
-export async function contextRevisions(store: Store, task: Task): Promise<number[]> {
-  return revisionsOf(await contextEntries(store, task));
-}
-
-/** `revisions` are those of the context keys, to compare with the task's `seen`. */
-export async function readContext(store: Store, task: Task): Promise<{ context: TaskContext; revisions: number[] }> {
-  const keys = task.assignment.context_keys ?? [];
-  const ids = dependenciesOf(task.assignment);
-  const findings = task.audit?.findings ?? [];
-  if (keys.length + ids.length === 0) {
-    return { context: { values: {}, missing_keys: [], dependencies: [], findings }, revisions: [] };
+/** The results of these tasks, as many as fit a reply. With `tx`, as they will be once it has landed. */
+export async function readResults(store: Store, ids: string[], tx?: Transaction) {
+  const { entries } = ids.length > 0 ? await store.getPage(ids.map(taskKey)) : { entries: [] };
+  const results: TaskResult[] = [];
+  let room = FINDINGS_ROOM;
+  for (const [at, entry] of entries.entries()) {
+    const task = parseTask(tx?.pending(taskKey(ids[at] as string)) ?? entry?.value);
+    if (!task) continue;
+    // An event with a finding is never kept on the task itself.
+    const shared =
+      task.pages && room > 0 ? (await readTimeline(store, task)).flatMap(({ finding }) => finding ?? []) : [];
+    const findings = shared.slice(-FINDINGS_OF_A_TASK).filter((finding) => {
+      room -= stringifyJson(finding).length;
+      return room >= 0;
+    });
+    const { state, message = null, artifacts = [], output = null, warnings = [] } = task;
+    const { title } = task.assignment;
+    results.push({
+      task_id: idOf(task),
+      title,
+      state,
+      message,
+      artifacts,
+      output,
+      findings,
+      warnings: [...warnings, ...findingsOf(task)],
+    });
   }
-  const [entries, upstream] = await Promise.all([
-    contextEntries(store, task),
-    ids.length > 0 ? readTasks(store, ids) : undefined,
-  ]);
-  const context = {
-    values: Object.fromEntries(entries.flatMap((entry) => (entry ? [[entry.key, parseJson(entry.value)]] : []))),
-    missing_keys: keys.filter((_, at) => !entries[at]),
-    dependencies: (upstream?.tasks ?? []).flatMap((dependency) => (dependency ? [resultOf(dependency)] : [])),
-    findings,
-  };
-  return { context, revisions: revisionsOf(entries) };
+  return { results, omitted: ids.slice(entries.length) };
 }
 
-function resultOf(task: Task): TaskContext["dependencies"][number] {
-  const { message = null, artifacts = [], output = null } = task;
-  return { task_id: idOf(task), title: task.assignment.title, message, artifacts, output };
+/** `revisions` are those of the context keys, for the task's `seen`. */
+export async function readContext(tx: Transaction, task: Task): Promise<{ context: TaskContext; revisions: number[] }> {
+  const { store } = tx;
+  const { context_keys: keys = [] } = task.assignment;
+  const context: TaskContext = {
+    values: {},
+    missing_keys: [],
+    dependencies: [],
+    subtasks: [],
+    findings: findingsOf(task),
+    handover: [],
+  };
+  if (task.story) context.handover = await readHandover(tx, task);
+  const upstream = dependenciesOf(task.assignment);
+  if (keys.length + upstream.length === 0 && task.subtasks === undefined) return { context, revisions: [] };
+
+  const [{ present, omitted, revisions }, dependencies, subtasks] = await Promise.all([
+    readInputs(store, task),
+    readResults(store, upstream, tx),
+    readResults(store, task.subtasks === undefined ? [] : await subtaskLinks.load(tx, idOf(task)), tx),
+  ]);
+  context.values = Object.fromEntries(present.map(({ key, value }) => [key, parseJson(value)]));
+  context.missing_keys = [...new Set(keys.filter((_, at) => revisions[at] === 0))];
+  [context.dependencies, context.subtasks] = [dependencies.results, subtasks.results];
+  if (omitted.length > 0) context.omitted_keys = omitted.map(({ key }) => key);
+  const unread = [...dependencies.omitted, ...subtasks.omitted];
+  if (unread.length > 0) context.omitted_tasks = unread;
+  return { context, revisions };
 }

@@ -1,64 +1,81 @@
 import type { Transaction } from "../../memory/calls/transaction.js";
+import type { TaskAssignment } from "../../schemas/records.js";
 import { quoted, Refusal } from "../refusal.js";
-import { loadDependants } from "./dependencies.js";
+import { guardKey, loadDependants } from "./dependencies.js";
+import { subtaskLinks } from "./links.js";
 import { dependenciesOf } from "./task.js";
 import { loadTasks } from "./task-entries.js";
 
-/** Each task's dependencies. */
 type Graph = Map<string, string[]>;
+type Explorer = AsyncGenerator<void, Graph>;
 
 /**
- * Refuses new dependencies that would close a cycle. Any such cycle lies wholly upstream of the new tasks and
- * wholly downstream too, so both sides are explored in turn and the first to end decides: adding to either end
- * of a long chain stays cheap. All that is read is checked at commit, so two halves cannot land together.
+ * Refuses assignments that would close a cycle of tasks that need each other: a task needs its dependencies and its
+ * subtasks. Any such cycle lies wholly upstream of these tasks and wholly downstream too, so both sides are explored
+ * in turn and the first to end decides: adding to either end of a long chain stays cheap. All that is read is checked
+ * at commit, so two halves cannot land together.
  */
-export async function refuseCycles(tx: Transaction, added: Graph): Promise<void> {
-  const sides = [downstream(tx, added), upstream(tx, added)];
-  for (let turn = 0; ; turn++) {
-    const step = await (sides[turn % 2] as AsyncGenerator<void, Graph>).next();
-    if (!step.done) continue;
-    const cycle = findCycle(step.value);
-    if (!cycle) return;
-    const shown = cycle.length > 12 ? [...cycle.slice(0, 6), "...", ...cycle.slice(-5)] : cycle;
-    const message = `These dependencies form a cycle: ${shown.map(quoted).join(" needs ")}. Remove one of them.`;
-    throw new Refusal("invalid", message, { issues: [{ path: "dependencies", message }] });
+export async function refuseCycles(tx: Transaction, added: Map<string, TaskAssignment>): Promise<void> {
+  const [dependants, subtasks]: [Graph, Graph] = [new Map(), new Map()];
+  const link = (graph: Graph, from: string, to: string) => graph.get(from)?.push(to) ?? graph.set(from, [to]);
+  for (const [id, assignment] of added) {
+    for (const dependency of dependenciesOf(assignment)) link(dependants, dependency, id);
+    if (assignment.parent !== undefined) link(subtasks, assignment.parent, id);
   }
-}
+  // A task that is being changed has only its new links.
+  const unchanged = (ids: string[]) => ids.filter((id) => !added.has(id));
 
-async function* upstream(tx: Transaction, added: Graph): AsyncGenerator<void, Graph> {
-  const graph = new Map(added);
-  for (let frontier = [...added.values()].flat(); ; ) {
-    const ids = [...new Set(frontier)].filter((id) => !graph.has(id));
-    if (ids.length === 0) return graph;
-    const tasks = await loadTasks(tx, ids);
-    // Everything upstream of a completed task is completed, so no cycle runs through one.
-    const lists = tasks.map((task) => (task && task.state !== "completed" ? dependenciesOf(task.assignment) : []));
-    for (const [at, id] of ids.entries()) graph.set(id, lists[at] as string[]);
-    frontier = lists.flat();
-    if (frontier.length > 0) yield;
-  }
-}
-
-async function* downstream(tx: Transaction, added: Graph): AsyncGenerator<void, Graph> {
-  const graph = new Map(added);
-  for (let frontier = [...added.keys()]; frontier.length > 0; ) {
-    const found: string[] = [];
-    for (const id of frontier) {
-      for (const dependant of await loadDependants(tx, id)) {
-        // A task that is being changed has only its new dependencies.
-        if (added.has(dependant)) continue;
-        const known = graph.get(dependant);
-        if (known) known.push(id);
-        else {
-          graph.set(dependant, [id]);
-          found.push(dependant);
-        }
-      }
+  async function needs(ids: string[]): Promise<string[][]> {
+    const lists: string[][] = [];
+    for (const [at, task] of (await loadTasks(tx, ids)).entries()) {
+      const id = ids[at] as string;
+      // A completed task waits for nothing, so no cycle runs through one.
+      const assignment = added.get(id) ?? (task?.state === "completed" ? undefined : task?.assignment);
+      const stored = assignment && task?.subtasks !== undefined ? await subtaskLinks.load(tx, id) : [];
+      lists.push(assignment ? [...dependenciesOf(assignment), ...unchanged(stored), ...(subtasks.get(id) ?? [])] : []);
     }
-    frontier = found;
-    if (found.length > 0) yield;
+    return lists;
   }
-  return graph;
+
+  async function neededBy(ids: string[]): Promise<string[][]> {
+    const lists: string[][] = [];
+    const [tasks] = await Promise.all([loadTasks(tx, ids), tx.get(ids.map(guardKey))]);
+    for (const [at, id] of ids.entries()) {
+      const parent = (added.get(id) ?? tasks[at]?.assignment)?.parent ?? [];
+      const waiting = [...unchanged(await loadDependants(tx, id)), ...(dependants.get(id) ?? [])].concat(parent);
+      lists.push(tasks[at]?.state === "completed" ? [] : waiting);
+    }
+    return lists;
+  }
+
+  const sides = [explore([...added.keys()], neededBy), explore([...added.keys()], needs)];
+  for (let turn = 0; ; turn++) {
+    const step = await (sides[turn % 2] as Explorer).next();
+    if (!step.done) continue;
+    const found = findCycle(step.value);
+    if (found) throw cycleRefusal(turn % 2 === 0 ? found.reverse() : found, added);
+    return;
+  }
+}
+
+async function* explore(start: string[], linksOf: (ids: string[]) => Promise<string[][]>): Explorer {
+  const graph: Graph = new Map();
+  for (let ids = start; ; yield) {
+    const lists = await linksOf(ids);
+    for (const [at, id] of ids.entries()) graph.set(id, lists[at] as string[]);
+    ids = [...new Set(lists.flat())].filter((id) => !graph.has(id));
+    if (ids.length === 0) return graph;
+  }
+}
+
+function cycleRefusal(cycle: string[], added: Map<string, TaskAssignment>): Refusal {
+  const isByParent = cycle.some((id, at) => at > 0 && added.get(id)?.parent === cycle[at - 1]);
+  const shown = cycle.length > 12 ? [...cycle.slice(0, 6), "...", ...cycle.slice(-5)] : cycle;
+  const message = `These tasks would form a cycle: ${shown.map(quoted).join(" needs ")}. A task waits for its dependencies, and a parent for its subtasks. Remove one of the links.`;
+  return new Refusal("invalid", message, {
+    reason: "cycle",
+    issues: [{ path: isByParent ? "parent" : "dependencies", message }],
+  });
 }
 
 /** Depth first, without recursion, since chains run to tens of thousands. */

@@ -1,20 +1,34 @@
-import { compareKeys, keyAfter, keyPart, RESERVED } from "../../storage/key-space.js";
+import { limits } from "../../limits.js";
+import { agentOf, type Call } from "../../memory/calls/call.js";
 import type { Store } from "../../storage/store.js";
 import { cursorAt, foreignCursor, placeIn } from "../cursor.js";
-import type { TaskState } from "./task.js";
+import { needingAttention } from "./attention.js";
+import { claimable } from "./claimable.js";
+import { laneRows, placeOf } from "./lanes.js";
+import { subtaskLinks } from "./links.js";
+import { deadEndsOf, waiterOf } from "./stuck.js";
+import type { Task, TaskState } from "./task.js";
 import { parseTask, taskKey } from "./task-entries.js";
-import { addresseesIn, type IndexRow, indexKeys, indexRow, type Lane, lanesOf } from "./task-index.js";
-import { type TaskView, viewTask } from "./task-view.js";
+import { type IndexRow, type Lane, lanesOf } from "./task-index.js";
+import { type Problem, problemOf, type TaskView, viewTask } from "./task-view.js";
 
-export interface TaskQuery {
+export interface TaskFilter {
   state?: TaskState | undefined;
   assigned_to?: string | undefined;
+  assigned_by?: string | undefined;
+  holder?: string | undefined;
+  parent?: string | undefined;
+  attention?: Problem | undefined;
+}
+
+export interface TaskQuery extends TaskFilter {
+  claimable?: boolean | undefined;
   limit?: number | undefined;
   cursor?: string | undefined;
 }
 
 /** Work under way first, finished work last. */
-const listedStates = [
+export const listedStates: readonly TaskState[] = [
   "in_progress",
   "blocked",
   "in_review",
@@ -23,60 +37,94 @@ const listedStates = [
   "failed",
   "completed",
   "cancelled",
-] as const;
+];
 
-/** What follows the addressee in a key, which orders rows across addressees. */
-const placeOf = (row: IndexRow) => row.position + RESERVED + keyPart(row.id);
+const heldLanes: Lane[] = ["in_progress", "blocked", "reviewing"];
 
-/** The first rows of a lane after a place, merged across its addressees. */
-export async function laneRows(
-  store: Store,
-  lane: Lane,
-  { limit, after = "", assignedTo }: { limit: number; after?: string; assignedTo?: string | undefined },
-): Promise<IndexRow[]> {
-  // A review is indexed under its reviewer, so there the assignee is a filter.
-  const isReview = lanesOf("in_review").includes(lane);
-  const addressees = assignedTo === undefined || isReview ? await addresseesIn(store, lane) : [keyPart(assignedTo)];
-  const lists = addressees.map(async (addressee) => {
-    const { start, end } = indexKeys.range(lane, addressee);
-    const rows: IndexRow[] = [];
-    for await (const page of store.pages({ start: after ? keyAfter(start + after) : start, end }, limit)) {
-      for (const row of page.map(indexRow)) {
-        if (!isReview || assignedTo === undefined || row.assignedTo === assignedTo) rows.push(row);
-      }
-      if (rows.length >= limit) break;
-    }
-    return rows;
-  });
-  const rows = (await Promise.all(lists)).flat();
-  if (lists.length > 1) rows.sort((a, b) => compareKeys(a.position, b.position) || compareKeys(placeOf(a), placeOf(b)));
-  return rows.slice(0, limit);
-}
-
-export async function listTasks(store: Store, query: TaskQuery): Promise<{ tasks: TaskView[]; cursor: string | null }> {
-  const { state, assigned_to: assignedTo, limit = 100 } = query;
-  const lanes = (state ? [state] : listedStates).flatMap(lanesOf);
-  const from = query.cursor === undefined ? undefined : decodeCursor(query.cursor, lanes);
-  const rows: IndexRow[] = [];
-  for (const lane of lanes.slice(from ? lanes.indexOf(from.lane) : 0)) {
-    if (rows.length > limit) break;
-    const after = lane === from?.lane ? from.place : "";
-    rows.push(...(await laneRows(store, lane, { limit: limit + 1 - rows.length, after, assignedTo })));
-  }
-  const { entries, now } = await store.getPage(rows.slice(0, limit).map((row) => taskKey(row.id)));
-  const last = rows.length > entries.length ? rows[entries.length - 1] : undefined;
-  const tasks = [...new Map(entries.map((entry) => [entry?.key, entry?.value])).values()].map(parseTask);
-  // A task may have moved since the scan.
-  const matching = tasks.filter((task) => task !== undefined).filter((task) => !state || task.state === state);
-  return {
-    tasks: matching.map((task) => viewTask(task, now)),
-    cursor: last ? cursorAt("tasks", `${last.lane} ${placeOf(last)}`) : null,
+/** `isStuck` is what the search that found the task says of it. */
+export function matches(task: Task, filter: TaskFilter, now: number, isStuck = filter.attention === "stuck"): boolean {
+  const { assigned_to, assigned_by, parent } = task.assignment;
+  const facts = {
+    state: task.state,
+    assigned_to,
+    assigned_by,
+    holder: task.holder,
+    parent,
+    attention: filter.attention && problemOf(task, now, isStuck),
   };
+  return Object.entries(facts).every(([name, value]) => (filter[name as keyof TaskFilter] ?? value) === value);
 }
 
-function decodeCursor(cursor: string, lanes: Lane[]): { lane: Lane; place: string } {
-  const [, name, place] = /^(\w+) ([^\0]+)$/.exec(placeIn("tasks", cursor)) ?? [];
-  const lane = lanes.find((candidate) => candidate === name);
-  if (lane && place) return { lane, place };
-  throw foreignCursor();
+/** A task that may match, and the cursor's place after it. */
+type Found = { id: string; place: string };
+
+const mayMatch = (row: IndexRow, { assigned_to, assigned_by, holder }: TaskFilter) =>
+  (holder ?? row.holder) === row.holder &&
+  (assigned_by === undefined || (row.assignedBy ?? assigned_by) === assigned_by) &&
+  (assigned_to === undefined || (row.assignedTo ?? assigned_to) === assigned_to);
+
+/** Pages of tasks that may match, in the order of listing, from the narrowest index that the filter allows. */
+export async function* findTasks(
+  call: Call,
+  query: TaskQuery,
+  states: readonly TaskState[],
+  size: number,
+): AsyncGenerator<Found[]> {
+  const { store } = call.engine;
+  const from = query.cursor === undefined ? undefined : placeIn("tasks", query.cursor);
+  const { parent, attention } = query;
+  if (query.claimable || parent !== undefined || attention) {
+    const skipped = Number(from ?? 0);
+    if (!Number.isSafeInteger(skipped)) throw foreignCursor();
+    let ids: string[];
+    if (parent !== undefined) ids = await subtaskLinks.read(store, parent, limits.graphTasks);
+    else if (query.claimable) ids = (await claimable(call.engine, agentOf(call), skipped + size)).map(({ id }) => id);
+    else ids = await troubledIds(store, attention, Object.keys(query).length > 3 ? limits.pageRows : skipped + size);
+    yield ids.map((id, at) => ({ id, place: `${at + 1}` })).slice(skipped);
+    return;
+  }
+  const lanes = states.flatMap(lanesOf).filter((lane) => query.holder === undefined || heldLanes.includes(lane));
+  const [, first = lanes[0], place = ""] = /^(\w+) ([^\0]+)$/.exec(from ?? "") ?? [];
+  if (from !== undefined && (!place || !lanes.includes(first as Lane))) throw foreignCursor();
+  for (const lane of lanes.slice(lanes.indexOf(first as Lane))) {
+    for (let after = lane === first ? place : "", limit = size; ; limit = Math.max(limit, 1000)) {
+      const rows = await laneRows(store, lane, { limit, after, assignedTo: query.assigned_to });
+      yield rows.filter((row) => mayMatch(row, query)).map((row) => ({ id: row.id, place: `${lane} ${placeOf(row)}` }));
+      if (rows.length < limit) break;
+      after = placeOf(rows.at(-1) as IndexRow);
+    }
+  }
+}
+
+const troubledIds = async (store: Store, wanted: Problem | undefined, limit: number) =>
+  (await needingAttention(store, limit)).flatMap(({ id, problem }) => (problem === wanted ? id : []));
+
+export async function listTasks(call: Call, query: TaskQuery): Promise<{ tasks: TaskView[]; cursor: string | null }> {
+  const { store } = call.engine;
+  const { state, limit = 100 } = query;
+  const listed = new Map<string, Task>();
+  let [size, now, last, more] = [0, 0, "", false];
+  search: for await (const found of findTasks(call, query, state ? [state] : listedStates, limit + 1)) {
+    for (let at = 0; at < found.length; ) {
+      more = listed.size === limit || size >= limits.pageBytes;
+      if (more) break search;
+      const page = await store.getPage(found.slice(at, at + limit - listed.size).map(({ id }) => taskKey(id)));
+      now = page.now;
+      for (const entry of page.entries) {
+        const { id, place } = found[at++] as Found;
+        const task = parseTask(entry?.value);
+        last = place;
+        // A task may have moved since the scan.
+        if (task && matches(task, query, now) && listed.set(id, task)) size += entry?.value.length ?? 0;
+      }
+    }
+  }
+  const stuck = await deadEndsOf(store, [...listed.values()].map(waiterOf));
+  const tasks = Array.from(listed, ([id, task]) => viewTask(task, now, stuck.has(id)));
+  // A parent's subtasks were found without regard to attention.
+  const wanted =
+    query.attention === "stuck" && query.parent !== undefined
+      ? tasks.filter((task) => task.attention === "stuck")
+      : tasks;
+  return { tasks: wanted, cursor: more ? cursorAt("tasks", last) : null };
 }

@@ -1,85 +1,110 @@
+import type { Call } from "../../memory/calls/call.js";
+import * as out from "../../schemas/output.js";
 import type { Store } from "../../storage/store.js";
 import { formatTime } from "../../time/iso.js";
-import { quoted } from "../refusal.js";
-import { readDependants } from "./dependencies.js";
-import { dependenciesOf, hasLapsed, type Task, type TaskState, type TimelineEvent } from "./task.js";
-import { noSuchTask, readTasks, readTimeline } from "./task-entries.js";
-import { type TaskView, viewTask } from "./task-view.js";
-import { isOnLastAttempt } from "./transitions.js";
+import { shortened } from "../refusal.js";
+import { HandoverItem, readHandover } from "./handover.js";
+import { dependantLinks, subtaskLinks } from "./links.js";
+import { allowedOperations } from "./permissions.js";
+import { type Explanation, explain, isDeadEnd, reasons, type UnmetDependency } from "./rules/explain.js";
+import { deadEndsOf, waiterOf } from "./stuck.js";
+import { dependenciesOf, idOf, type Task, taskStates } from "./task.js";
+import { mapTasks, noSuchTask, readTasks, readTimelinePart } from "./task-entries.js";
+import { TimelineEvent } from "./task-event.js";
+import { TaskView, taskFields, viewTask } from "./task-view.js";
 
-export interface UnmetDependency {
-  task_id: string;
-  state: TaskState | "missing";
-}
+const MOST_LINKED = 1000;
 
-export interface TaskDetail {
-  task: TaskView;
-  /** Where the task stands and what would move it, in a sentence or two. */
-  why: string;
-  waiting_on: UnmetDependency[];
-  /** The first 1,000 tasks that depend on this one. */
-  dependants: string[];
-  timeline: TimelineEvent[];
-}
+/** Listings show the start of a title; `task.show` has all of it. */
+export const listedTitle = (task: Task): string => shortened(task.assignment.title, 500);
 
-export async function showTask(store: Store, id: string): Promise<TaskDetail> {
+const NextStep = out.object(
+  { operation: out.string, input: out.optional(out.record(out.union(out.string, out.number, out.boolean))) },
+  "NextStep",
+);
+
+export const explanationFields = {
+  why: out.noted(out.string, "Where the task stands and what would move it, in a sentence or two"),
+  reason: out.literal(...reasons),
+  next: out.array(NextStep),
+  allowed: out.noted(out.strings, "The operations that manage a task and that this caller may use on it now"),
+};
+
+const { task_id, title, state, assigned_to, holder } = taskFields;
+
+export const TaskDetail = out.object(
+  {
+    task: TaskView,
+    ...explanationFields,
+    waiting_on: out.array(out.object({ task_id, state: out.literal(...taskStates, "missing") }, "UnmetDependency")),
+    dependants: out.noted(out.strings, "The first 1,000 tasks that depend on this one"),
+    subtasks: out.noted(
+      out.array(out.object({ task_id, title, state, assigned_to, holder }, "Subtask")),
+      "The first 1,000",
+    ),
+    handover: out.array(HandoverItem),
+    timeline: out.noted(out.array(TimelineEvent), "The latest events that fit"),
+    cursor: out.noted(out.nullable(out.integer), "Pass it back for the events before these"),
+  },
+  "TaskDetail",
+);
+export type TaskDetail = out.Type<typeof TaskDetail>;
+
+export async function showTask(call: Call, id: string, cursor?: number): Promise<TaskDetail> {
+  const { store } = call.engine;
   const { tasks, now } = await readTasks(store, [id]);
   const [task] = tasks;
   if (!task) throw noSuchTask(id);
-  const [waiting_on, dependants, events] = await Promise.all([
-    unmetDependencies(store, task),
-    readDependants(store, id, 1000),
-    readTimeline(store, task),
+  const [{ unmet, ...explanation }, dependants, subtasks, handover, { events, earlier }] = await Promise.all([
+    explainStored(store, task, now),
+    dependantLinks.read(store, id, MOST_LINKED),
+    task.subtasks === undefined ? [] : readSubtasks(store, id),
+    readHandover(store, task),
+    readTimelinePart(store, task, cursor),
   ]);
-  const timeline = events.map(({ time, ...event }) => ({ timestamp: formatTime(time), ...event }));
-  return { task: viewTask(task, now), why: explain(task, waiting_on, now), waiting_on, dependants, timeline };
+  return {
+    task: viewTask(task, now, explanation.reason === "stuck"),
+    ...explanation,
+    allowed: allowedOperations(call.caller, task, now),
+    waiting_on: unmet,
+    dependants,
+    subtasks,
+    handover,
+    timeline: events.map(({ time, ...event }) => ({ timestamp: formatTime(time), ...event })),
+    cursor: earlier,
+  };
 }
 
-export async function unmetDependencies(store: Store, task: Task): Promise<UnmetDependency[]> {
-  if (task.state !== "waiting") return [];
-  const ids = dependenciesOf(task.assignment);
-  const { tasks } = await readTasks(store, ids);
-  const all = ids.map((task_id, at) => ({ task_id, state: tasks[at]?.state ?? ("missing" as const) }));
-  // Those that will never complete by themselves come first.
-  const isDead = ({ state }: UnmetDependency) => Number(state in remedies);
-  return all.filter(({ state }) => state !== "completed").sort((a, b) => isDead(b) - isDead(a));
+async function readSubtasks(store: Store, id: string): Promise<TaskDetail["subtasks"]> {
+  const rows = await mapTasks(store, await subtaskLinks.read(store, id, MOST_LINKED), (task, _, task_id) => {
+    if (!task) return [];
+    return [
+      {
+        task_id,
+        title: listedTitle(task),
+        state: task.state,
+        assigned_to: task.assignment.assigned_to,
+        holder: task.holder ?? null,
+      },
+    ];
+  });
+  return rows.flat();
 }
 
-const remedies = {
-  missing: "does not exist: assign it",
-  failed: "failed: retry it",
-  cancelled: "was cancelled: retry it",
-};
-
-export function explain(task: Task, unmet: UnmetDependency[], now: number): string {
-  const { holder, message } = task;
-  const said = message ? `: ${quoted(message)}` : "";
-  if (hasLapsed(task, now)) {
-    const next = isOnLastAttempt(task) ? "fails it, as its attempts are used up" : "takes it over";
-    return `The lease of ${holder} ran out at ${formatTime(task.leaseEnd as number)}. The next claim ${next}.`;
-  }
-  switch (task.state) {
-    case "waiting": {
-      const reasons = unmet.slice(0, 5).map(({ task_id, state }) => {
-        return `${quoted(task_id)} (${remedies[state as keyof typeof remedies] ?? state})`;
-      });
-      return `Waiting for ${reasons.join(", ")}${unmet.length > 5 ? ` and ${unmet.length - 5} more` : ""}.`;
-    }
-    case "ready":
-      return `Ready${task.rework ? " again after a failed audit" : ""}, and not yet claimed by ${task.assignment.assigned_to}.`;
-    case "in_progress":
-      return `${holder} is working on it${said}.`;
-    case "blocked": {
-      const blockers = task.blockers ? ` by ${task.blockers.slice(0, 5).map(quoted).join(", ")}` : "";
-      return `${holder} is blocked${blockers}${said}. It stays so until ${holder} reports again or it is released.`;
-    }
-    case "in_review":
-      return holder
-        ? `${holder} is reviewing it.`
-        : `Submitted by ${task.worker}; ${task.reviewer} has not yet claimed the review.`;
-    case "completed":
-      return `Completed by ${task.worker}${said}.`;
-    default:
-      return `${task.state === "failed" ? "Failed" : "Cancelled"}${said}. A retry reopens it.`;
-  }
+/** `unmet` has first those that will never complete by themselves. */
+export async function explainStored(
+  store: Store,
+  task: Task,
+  now: number,
+): Promise<Explanation & { unmet: UnmetDependency[] }> {
+  const ids = task.state === "waiting" && task.unmet ? dependenciesOf(task.assignment) : [];
+  const all = await mapTasks(store, ids, (each, _, task_id) => ({
+    task_id,
+    state: each?.state ?? ("missing" as const),
+  }));
+  const unmet = all
+    .filter(({ state }) => state !== "completed")
+    .sort((a, b) => Number(isDeadEnd(b)) - Number(isDeadEnd(a)));
+  const deadEnd = unmet.find(isDeadEnd) ?? (await deadEndsOf(store, [waiterOf(task)])).get(idOf(task));
+  return { ...explain(task, { unmet, deadEnd }, now), unmet };
 }

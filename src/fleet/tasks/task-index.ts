@@ -3,34 +3,50 @@ import type { Entry } from "../../storage/backend.js";
 import { KeySpace, keyPart } from "../../storage/key-space.js";
 import type { Store } from "../../storage/store.js";
 import { earliestFirst, latestFirst } from "../sort-keys.js";
+import { availableAt, barredFrom } from "./rules/availability.js";
 import { addresseeOf, idOf, isFinished, type Task, type TaskState, taskStates } from "./task.js";
 
 /**
- * Every task has one index entry: lane, addressee, position, id. A lane is a state, but for `in_review`,
- * which is `review` until a reviewer holds it and `reviewing` after. Lanes with leases are in order of lease
- * end, finished ones latest first, and the rest in the order of claiming.
+ * Every task has one index entry: lane, addressee, position, id. A lane is a state, but for `in_review`, which is
+ * `review` until a reviewer holds it, `reviewing` after, and `review_later` while it backs off. Lanes with leases are
+ * in order of `availableAt`, finished ones latest first, and the rest in the order of claiming.
  */
 export const indexKeys = new KeySpace("queue");
 
-export type Lane = Exclude<TaskState, "in_review"> | "review" | "reviewing";
+/** Unheld tasks in order of `availableAt`. A claim looks at the first, however many are not yet due. */
+export const delayKeys = new KeySpace("delay");
 
-export const lanesOf = (state: TaskState): Lane[] => (state === "in_review" ? ["review", "reviewing"] : [state]);
+/** Open tasks in order of deadline, until the operator has been told. */
+export const deadlineKeys = new KeySpace("deadline");
 
-export function indexKeyOf(task: Task): string {
-  const lane = task.state === "in_review" ? (task.holder ? "reviewing" : "review") : task.state;
-  let position = task.rank;
-  if (isFinished(task)) position = latestFirst(task.finished as number);
-  else if (task.leaseEnd !== undefined) position = earliestFirst(task.leaseEnd) + task.rank;
-  return indexKeys.key(lane, keyPart(addresseeOf(task)), position, keyPart(idOf(task)));
+export type Lane = Exclude<TaskState, "in_review"> | "review" | "reviewing" | "review_later";
+
+export const lanesOf = (state: TaskState): Lane[] =>
+  state === "in_review" ? ["review", "reviewing", "review_later"] : [state];
+
+function laneOf(task: Task): Lane {
+  if (task.state !== "in_review") return task.state;
+  return task.holder ? "reviewing" : task.notBefore === undefined ? "review" : "review_later";
 }
 
-/** What scans need to know without reading the task. */
-export function indexValueOf(task: Task): string {
+/** Each entry that leads to the task, with its value. */
+export function indexEntriesOf(task: Task): [key: string, value: string][] {
   const id = idOf(task);
-  if (task.state === "in_review")
-    return JSON.stringify([id, task.holder ?? null, task.worker, task.assignment.assigned_to]);
-  if (task.soleReviewer !== undefined) return JSON.stringify([id, task.holder ?? null, task.soleReviewer]);
-  return JSON.stringify(task.holder === undefined ? [id] : [id, task.holder]);
+  const available = availableAt(task);
+  let position = task.rank;
+  if (isFinished(task)) position = latestFirst(task.finished);
+  else if (task.leaseEnd !== undefined) position = earliestFirst(task.leaseEnd) + task.rank;
+  const { assigned_to, assigned_by } = task.assignment;
+  // What scans need to know without reading the task.
+  const row = [id, task.holder ?? null, barredFrom(task), task.state === "in_review" ? assigned_to : null, assigned_by];
+  if (task.told?.lapse) row.push("told");
+  const key = indexKeys.key(laneOf(task), keyPart(addresseeOf(task)), position, keyPart(id));
+  const entries: [string, string][] = [[key, JSON.stringify(row)]];
+  const timed = (keys: KeySpace, time: number) =>
+    entries.push([keys.key(earliestFirst(time), keyPart(id)), JSON.stringify(id)]);
+  if (task.holder === undefined && available !== undefined) timed(delayKeys, Math.ceil(available));
+  if (task.due !== undefined && task.v && !isFinished(task) && !task.told?.overdue) timed(deadlineKeys, task.due + 1);
+  return entries;
 }
 
 export interface IndexRow {
@@ -41,16 +57,34 @@ export interface IndexRow {
   position: string;
   id: string;
   holder: string | undefined;
-  /** Who may not claim it: for a review, the agent that did the work; for the work, its only reviewer. */
-  barred: string | undefined;
+  /** Who may not claim it. */
+  barred: string[];
   /** In the review lanes only. */
   assignedTo: string | undefined;
+  /** Absent from a row of format 1. */
+  assignedBy: string | undefined;
+  /** The operator has been told that it lapsed. */
+  told: boolean;
 }
 
-export function indexRow({ key, value }: Entry): IndexRow {
+type StoredRow = [string, (string | null)?, (string | string[])?, (string | null)?, string?, "told"?];
+
+export function indexRow({ key, value }: Pick<Entry, "key" | "value">): IndexRow {
   const [lane, addressee, position] = indexKeys.partsOf(key) as [Lane, string, string];
-  const [id, holder, barred, assignedTo] = parseJson<[string, (string | null)?, string?, string?]>(value);
-  return { key, lane, addressee, position, id, holder: holder ?? undefined, barred, assignedTo };
+  const [id, holder, named = [], assignedTo, assignedBy, told] = parseJson<StoredRow>(value);
+  const barred = typeof named === "string" ? [named] : named;
+  return {
+    key,
+    lane,
+    addressee,
+    position,
+    id,
+    holder: holder ?? undefined,
+    barred,
+    assignedTo: assignedTo ?? undefined,
+    assignedBy,
+    told: told !== undefined,
+  };
 }
 
 /** The addressees (as key parts) that have a task in this lane, at one short scan each. */
@@ -67,6 +101,15 @@ export async function addresseesIn(store: Store, lane: Lane): Promise<string[]> 
 }
 
 export const counterOf = (state: TaskState): string => `tasks.${state}`;
+
+const OPEN = "open.";
+export const openCounterOf = (assigner: string): string => OPEN + assigner;
+
+/** How many open tasks each agent has assigned. */
+export const openByAssigner = (counters: Record<string, number>): [agent: string, count: number][] =>
+  Object.entries(counters).flatMap(([name, count]) =>
+    name.startsWith(OPEN) ? [[name.slice(OPEN.length), count]] : [],
+  );
 
 export function taskCounts(counters: Record<string, number>): Record<TaskState, number> {
   const counts = taskStates.map((state) => [state, counters[counterOf(state)] ?? 0]);

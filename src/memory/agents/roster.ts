@@ -5,9 +5,13 @@ import type { Commit, Summary } from "../../storage/backend.js";
 import { isUserKey, KeySpace } from "../../storage/key-space.js";
 import { knownCounter } from "../../storage/known-counter.js";
 import type { Store } from "../../storage/store.js";
+import { OPERATOR } from "../calls/call.js";
 import type { Transaction } from "../calls/transaction.js";
 
 const DEFAULT_AGENTS = ["coordinator", "research", "builder", "auditor", "personal"];
+
+/** Stands for the operator, unless an agent or a role has this name. */
+const HUMAN = "human";
 
 export const ROSTER_KEY = new KeySpace("roster").key("agents");
 
@@ -67,6 +71,13 @@ export class Roster {
     return declared.has(name) ? found : members(await this.agents());
   }
 
+  /** The name that is meant by one that a caller gave. */
+  async resolve(name: string): Promise<string> {
+    if (name !== HUMAN) return name;
+    const isTaken = [...(await this.agents())].some(([agent, roles]) => agent === name || roles.includes(name));
+    return isTaken ? name : OPERATOR;
+  }
+
   /** Whether some agent answers to both names. */
   async overlap(one: string, other: string): Promise<boolean> {
     if (one === other) return true;
@@ -76,7 +87,7 @@ export class Roster {
 
   /** As of the last call of `agents`. With `tx`, the commit lands only while it still holds. */
   knows(name: string, tx?: Transaction): boolean {
-    if (this.known.has(name)) return true;
+    if (this.known.has(name) || name === OPERATOR || name === HUMAN) return true;
     const revision = this.registeredRoles.get(name);
     if (revision !== undefined) tx?.expect(ROSTER_KEY, revision);
     return revision !== undefined;
@@ -99,12 +110,12 @@ export class Roster {
     this.writers.add(agent);
   }
 
-  describeUnknown(name: string): string {
-    const names = [...this.known, ...this.registeredRoles.keys()].sort();
-    const guess = nearest(name, names);
+  /** `text` ends a sentence that starts with the name. */
+  describeUnknown(name: string): { text: string; suggestion: string | undefined } {
+    const names = [...new Set([...this.known, ...this.registeredRoles.keys(), OPERATOR])].sort();
     const listed = names.slice(0, 20).join(", ") + (names.length > 20 ? ", ..." : "");
-    const hint = guess === undefined ? "" : ` Did you mean ${JSON.stringify(guess)}?`;
-    return `is not a known agent or role.${hint} Known: ${listed}. Add one with: memory-sync agent register NAME`;
+    const text = `is not a known agent or role (known: ${listed}). Register it, or use one of those.`;
+    return { text, suggestion: nearest(name, names) };
   }
 
   /** Without `roles`, an agent that is already registered keeps those it has. */

@@ -10,6 +10,8 @@ export interface Caller {
   access: Access;
   /** The door has proved who `agent` is (a token, the plugin's host, a pinned MCP server). Otherwise it is declared. */
   proven: boolean;
+  /** It is a worker's program, which the `limits` setting binds whatever its access. */
+  limited?: boolean | undefined;
 }
 
 export interface Progress {
@@ -44,6 +46,17 @@ export interface WaitHooks {
 
 /** The author of what is written with no agent named. */
 export const OPERATOR = "operator";
+
+/** An admin who has not merely put on an agent's name. */
+export const isOperator = ({ access, proven, agent }: Caller): boolean =>
+  agent === OPERATOR || (access === "admin" && (proven || agent === undefined));
+
+/** For commits that the fleet makes by itself during a call. They are not what its request id stands for. */
+export const onTheSide = ({ engine, signal }: Pick<Call, "engine" | "signal">): Call => ({
+  engine,
+  signal,
+  caller: { agent: "", access: "admin", proven: false },
+});
 
 export const authorOf = (call: Call): string => call.caller.agent ?? OPERATOR;
 

@@ -60,6 +60,20 @@ export class Transaction {
     this.writes.set(key, { key, value, quiet: true });
   }
 
+  /** The value that it has given a key, without a read or a check. */
+  pending(key: string): string | undefined {
+    return this.writes.get(key)?.value ?? undefined;
+  }
+
+  /** What it has written so far. */
+  get written(): Iterable<Write> {
+    return this.writes.values();
+  }
+
+  counted(counter: string): number {
+    return this.counters?.[counter] ?? 0;
+  }
+
   count(counter: string, amount: number): void {
     this.counters ??= {};
     this.counters[counter] = (this.counters[counter] ?? 0) + amount;

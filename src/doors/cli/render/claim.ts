@@ -15,7 +15,7 @@ export const renderClaim: Renderer<"task.claim"> = async ({ task, attempt, revie
     Lease: task.lease_expires_at && `until ${moment(task.lease_expires_at)}`,
     Assigned: `by ${task.assigned_by}, ${task.priority} priority`,
     Deadline: deadlineCell(task),
-    Reviewer: !review && task.review_by,
+    Reviewer: !review && task.stages.join(", "),
     "Missing keys": context.missing_keys.join(", "),
   });
   const result = ({ message, artifacts, output }: Pick<typeof task, "message" | "artifacts" | "output">) =>

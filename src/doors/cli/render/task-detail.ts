@@ -1,4 +1,4 @@
-import type { TimelineEvent } from "../../../fleet/tasks/task.js";
+import type { TimelineEvent } from "../../../fleet/tasks/task-event.js";
 import { Layout, lines, paragraphs, styled } from "./layout.js";
 import type { Renderer } from "./renderer.js";
 import { deadlineCell, describeOutput, findingsTable, stateCell } from "./tasks.js";
@@ -33,7 +33,7 @@ export const renderDetail: Renderer<"task.show"> = ({ task, why, waiting_on, dep
     Holder: task.holder && `${task.holder}, attempt ${task.attempt}${lease}`,
     Progress: task.holder && task.progress_pct >= 0 && `${task.progress_pct}%`,
     Deadline: deadlineCell(task),
-    Reviewer: task.review_by,
+    Reviewer: task.stages.join(", "),
     Attempts: task.attempts_used > 0 && `${task.attempts_used} of ${task.max_attempts} used`,
     "Depends on": task.dependencies.map((id) => id + (unmet.get(id) ?? "")).join(", "),
     "Needed by": dependants.join(", "),

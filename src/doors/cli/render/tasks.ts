@@ -1,5 +1,6 @@
 import type { TaskState } from "../../../fleet/tasks/task.js";
 import type { TaskView } from "../../../fleet/tasks/task-view.js";
+import type { OutputOf } from "../../../operations/table.js";
 import type { AuditReport, BuilderOutput } from "../../../schemas/records.js";
 import type { CommandContext } from "../command-context.js";
 import { type Cell, Layout, lines, type Style, styled } from "./layout.js";
@@ -46,7 +47,7 @@ function taskTable(tasks: TaskView[], { terminal }: CommandContext): string {
     task.task_id,
     stateCell(task),
     task.priority,
-    task.holder ?? (task.state === "in_review" ? task.review_by : task.assigned_to) ?? "",
+    task.holder ?? task.reviewer ?? task.assigned_to ?? "",
     relative(task.updated_at),
     task.title,
   ]);
@@ -73,7 +74,7 @@ export function renderStanding({ task }: { task: TaskView }, { terminal }: Comma
     task.holder && `held by ${task.holder}`,
     task.holder && task.state === "in_progress" && task.progress_pct >= 0 && `${task.progress_pct}%`,
     task.lease_expires_at && `lease until ${moment(task.lease_expires_at)}`,
-    !task.holder && task.state === "in_review" && `for ${task.review_by} to claim`,
+    !task.holder && task.state === "in_review" && `for ${task.reviewer} to claim`,
     task.state === "ready" && `for ${task.assigned_to} to claim`,
   ].filter(Boolean);
   return new Layout(terminal).line(
@@ -82,4 +83,12 @@ export function renderStanding({ task }: { task: TaskView }, { terminal }: Comma
     ...details.map((detail) => `, ${detail}`),
     ".",
   );
+}
+
+export function renderChanged(
+  { task, count, skipped, dry_run }: OutputOf<"task.cancel">,
+  invocation: Invocation,
+): string {
+  if (task) return renderStanding({ task }, invocation);
+  return `${dry_run ? "Would change" : "Changed"} ${count} tasks, and skipped ${skipped.length}.`;
 }

@@ -1,6 +1,6 @@
-import { type IndexRow, indexKeys, indexRow, type Lane } from "../fleet/tasks/task-index.js";
-import type { Engine } from "../memory/calls/engine.js";
-import { keyPart } from "../storage/key-space.js";
+import type { Engine } from "../../memory/calls/engine.js";
+import { keyPart } from "../../storage/key-space.js";
+import { type IndexRow, indexKeys, indexRow, type Lane } from "./task-index.js";
 
 const heldLanes: Lane[] = ["in_progress", "reviewing", "blocked"];
 

@@ -1,0 +1,38 @@
+import type { Call } from "../../memory/calls/call.js";
+import { transact } from "../../memory/calls/transact.js";
+import type { Transaction } from "../../memory/calls/transaction.js";
+import { abridgeReply } from "./abridge.js";
+import { type Claim, NextClaim } from "./claim-task.js";
+import type { Task } from "./task.js";
+import { parseTask, taskKey } from "./task-entries.js";
+import { type TaskView, viewTask } from "./task-view.js";
+
+interface Reporter {
+  agent: string;
+  claimNext: boolean | undefined;
+}
+
+type Reply = { task: TaskView; warnings: string[]; next_claim?: Claim | null };
+
+/** Commits a report, and with `claimNext` the agent's next claim, so that a busy worker makes one commit a task. */
+export async function commitReport(
+  call: Call,
+  { agent, claimNext }: Reporter,
+  report: (tx: Transaction) => Promise<{ task: Task; warnings: string[] }>,
+): Promise<Reply> {
+  const search = claimNext ? new NextClaim(call, agent) : undefined;
+  const body = async (tx: Transaction): Promise<Reply> => {
+    const { task, warnings } = await report(tx);
+    const reply: Reply = { task: viewTask(task, tx.now), warnings };
+    if (!search) return reply;
+    const ended = parseTask((await tx.get([taskKey(task.assignment.task_id)]))[0]?.value);
+    reply.next_claim =
+      (await search.take(tx, { leaseMs: task.leaseMs, deferSubmit: ended?.deferred !== undefined })) ?? null;
+    return reply;
+  };
+  try {
+    return (await transact(call, body, agent, abridgeReply(call))).result;
+  } finally {
+    search?.end();
+  }
+}
