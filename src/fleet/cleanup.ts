@@ -1,8 +1,9 @@
-import type { Call } from "../memory/calls/call.js";
+import { type Call, OPERATOR } from "../memory/calls/call.js";
 import { transact } from "../memory/calls/transact.js";
 import type { Transaction } from "../memory/calls/transaction.js";
 import type { Store } from "../storage/store.js";
 import { removeLogsOfRemovedTasks } from "./logs/log-entries.js";
+import { takeFromInboxes } from "./mail/inboxes.js";
 import { unreadBy } from "./mail/mailbox.js";
 import { listingKeys, messageKey, messageKeys, parseMessage, type StoredMessage, threadOf } from "./mail/message.js";
 import { latestFirst } from "./sort-keys.js";
@@ -68,6 +69,7 @@ async function removeTasks(tx: Transaction, ids: string[], cutoff: number): Prom
   for (const task of removable) {
     const id = idOf(task);
     deleteTask(tx, task);
+    await takeFromInboxes(tx, OPERATOR, Object.values(task.told ?? {}));
     if (task.assignment.parent !== undefined) subtaskLinks.set(tx, task.assignment.parent, id, false);
     for (const dependency of dependenciesOf(task.assignment)) setEdge(tx, dependency, id, false);
     // Dependants that stay keep their edges, and the guard goes once they have gone too.

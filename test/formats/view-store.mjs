@@ -1,5 +1,5 @@
 /** All that users can see of a store, by the call that shows it. It leaves out the clock and the product's wording. */
-export async function viewStore(memory) {
+export async function viewStore(memory, { asOperator = true } = {}) {
   const view = {};
   const see = async (name, input = {}, agent = undefined) => {
     const method = name.split(".").reduce((group, word) => group[word], agent ? memory.as(agent) : memory);
@@ -22,7 +22,10 @@ export async function viewStore(memory) {
   await see("mail.thread", { message_id: "answer" });
   await see("finding.list");
   await see("token.list");
-  // Last, since looking into an inbox may write the notices that the clock has caused.
-  for (const { id } of agents) await see("mail.inbox", {}, id);
+  // Last, since the operator's look writes the notices that the clock has caused, which are no part of what was saved.
+  for (const { id } of agents.filter(({ id }) => asOperator || id !== "operator")) {
+    const inbox = await see("mail.inbox", {}, id);
+    inbox.messages = inbox.messages.filter(({ cause }) => !["lapse", "overdue", "stuck"].includes(cause));
+  }
   return JSON.parse(JSON.stringify(view, (_, value) => (typeof value === "bigint" ? { bigint: `${value}` } : value)));
 }

@@ -91,7 +91,8 @@ describe("a refusal", () => {
   });
 
   test("holds every problem, with unknown agents among them", async () => {
-    const knownAgent = (name) => (name === "auditor" ? undefined : 'is not a known agent. Did you mean "engineer"?');
+    const knownAgent = (name) =>
+      name === "auditor" ? undefined : { text: "is not a known agent.", suggestion: "engineer" };
     const changes = { assigned_to: "enginer", review_by: "auditor", context_keys: Array(12).fill(1), dependecies: [] };
     const { issues } = await refusalOf(check("task_assignment", changes, { knownAgent }));
     expect(issues).toHaveLength(14);

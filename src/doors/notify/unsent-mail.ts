@@ -1,3 +1,4 @@
+import { messageIdIn } from "../../fleet/mail/inboxes.js";
 import { inboxKeys, type Message, messageKey, parseMessage, viewMessage } from "../../fleet/mail/message.js";
 import { OPERATOR } from "../../memory/calls/call.js";
 import { BROADCAST } from "../../schemas/records.js";
@@ -21,7 +22,7 @@ export async function readUnsent(store: Store, receiver: string, revision: numbe
   for await (const page of store.pages(inboxKeys.range(OPERATOR))) {
     const keys = page
       .filter((entry) => notified < entry.revision && entry.revision <= revision)
-      .map(({ value }) => messageKey(JSON.parse(value)));
+      .map(({ value }) => messageKey(messageIdIn(value)));
     while (keys.length > 0) {
       const { entries } = await store.getPage(keys);
       keys.splice(0, entries.length);

@@ -7,6 +7,7 @@ import { isReadableKey } from "../../memory/keys/names.js";
 import * as out from "../../schemas/output.js";
 import { keyAfter } from "../../storage/key-space.js";
 import type { Store } from "../../storage/store.js";
+import { standing } from "../findings/standing.js";
 import { HandoverItem, readHandover } from "./handover.js";
 import { subtaskLinks } from "./links.js";
 import { dependenciesOf, findingsOf, idOf, type Task, taskStates } from "./task.js";
@@ -77,10 +78,12 @@ export async function readResults(store: Store, ids: string[], tx?: Transaction)
     // An event with a finding is never kept on the task itself.
     const shared =
       task.pages && room > 0 ? (await readTimeline(store, task)).flatMap(({ finding }) => finding ?? []) : [];
-    const findings = shared.slice(-FINDINGS_OF_A_TASK).filter((finding) => {
-      room -= stringifyJson(finding).length;
-      return room >= 0;
-    });
+    const findings = (await standing(store, shared, (finding) => finding))
+      .slice(-FINDINGS_OF_A_TASK)
+      .filter((finding) => {
+        room -= stringifyJson(finding).length;
+        return room >= 0;
+      });
     const { state, message = null, artifacts = [], output = null, warnings = [] } = task;
     const { title } = task.assignment;
     results.push({

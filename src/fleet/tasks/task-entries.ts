@@ -22,7 +22,9 @@ const pageKeysOf = (task: Task) => Array.from({ length: task.pages ?? 0 }, (_, p
 export function parseTask(text: string | undefined): Task | undefined {
   if (!text) return undefined;
   const task = parseJson<Task | null>(text);
-  if (typeof task?.assignment?.task_id !== "string") throw damagedEntry("a task");
+  const isWhole =
+    typeof task?.assignment?.task_id === "string" && task.rank && task.state && Array.isArray(task.events);
+  if (!task || !isWhole) throw damagedEntry("a task");
   return task.v ? task : upgradeTask(task);
 }
 

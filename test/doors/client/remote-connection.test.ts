@@ -55,6 +55,7 @@ test("no write of any kind takes a revision, or fails, when it is repeated", asy
   );
   const connection = connectTo(url);
   const t1 = { task_id: "t1" };
+  const t2 = { task_id: "t2" };
   const steps = [
     ["write", { key: "k", value: {}, if_revision: 0 }],
     ["patch", { key: "k", patch: { a: 1 } }],
@@ -65,23 +66,42 @@ test("no write of any kind takes a revision, or fails, when it is repeated", asy
     ["task.claim", {}],
     ["task.renew", { ...t1, attempt: 1 }],
     ["task.capture", { ...t1, attempt: 1, text: "a" }],
-    ["task.release", t1],
+    ["task.spend", { ...t1, attempt: 1, usage: { tokens: 5 } }],
+    ["task.note", { ...t1, message: "n" }],
+    ["task.edit", { ...t1, title: "New" }],
+    ["task.update", { ...t1, status: "blocked" }],
+    ["task.answer", { ...t1, message: "Yes" }],
+    ["task.claim", {}],
+    ["task.release", { ...t1, attempt: 2 }],
     ["task.cancel", t1],
     ["task.retry", t1],
     ["task.claim", t1],
-    ["task.output", { ...t1, language: "text", files: [{ path: "a" }] }],
-    ["task.update", { ...t1, status: "completed" }],
+    ["task.output", { ...t1, attempt: 3, language: "text", files: [{ path: "a" }] }],
+    ["task.update", { ...t1, attempt: 3, status: "completed" }],
     ["task.audit", { ...t1, verdict: "fail", findings: [{ severity: "low" }], overall_score: 1 }, "auditor"],
+    ["task.assign", { ...task, ...t2 }],
+    ["task.claim", { ...t2, defer_submit: true }],
+    ["task.update", { ...t2, status: "completed" }],
+    ["task.submit", { ...t2, attempt: 1, branch: { name: "b", commit: "c" } }],
+    ["task.claim", {}, "landing"],
+    ["task.bounce", { ...t2, attempt: 2, message: "a.txt" }, "landing"],
+    ["task.cancel", { task_ids: ["t2"] }],
+    ["pause", {}],
+    ["resume", {}],
+    ["tick", {}],
+    ["notice.raise", { cause: "c", subject: "s" }],
+    ["notice.clear", { cause: "c" }],
     ["mail.send", { message_id: "m1", recipient: "auditor", subject: "s", body: "b" }],
     ["mail.ack", { message_id: "m1" }, "auditor"],
     ["finding.share", { topic: "t", summary: "s", confidence: 0.5, sources: [{ url: "https://example.com" }] }],
+    ["finding.retire", async () => ({ key: (await server.owner.finding.list()).findings[0].key, reason: "Old" })],
     ["agent.register", { id: "new" }],
     ["schema.register", { name: "note", schema: { type: "object" } }],
     ["cleanup", { older_than: 0 }],
     ["compact", {}],
   ];
   for (const [name, input, agent = "builder"] of steps) {
-    await connection.call(name, input, { agent });
+    await connection.call(name, typeof input === "function" ? await input() : input, { agent });
     const [first, repeat] = revisions.get(name).slice(-2);
     expect(repeat, name).toBe(first);
   }

@@ -62,7 +62,7 @@ describe("the plugin", () => {
     const builder = { agentId: "builder" };
     expect(await say(builder, "task_assign", { ...task, assigned_by: "coordinator" })).toContain("Error (forbidden)");
     expect(await say(builder, "task_assign", { ...task, assigned_to: "research" })).toContain(
-      "Known: auditor, builder, coordinator.",
+      "(known: auditor, builder, coordinator, operator)",
     );
   });
 

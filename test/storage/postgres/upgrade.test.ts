@@ -26,7 +26,7 @@ describe.skipIf(!hasDatabase())("a PostgreSQL store of format 1", () => {
     const store = await restore("postgres-1");
     const [reader, ...writers] = await Promise.all(numbers(5).map(() => openForTest(store)));
     await Promise.all(writers.map((writer) => writer.as("ada").read({ key: "plan" })));
-    await viewStore(reader);
+    await viewStore(reader, { asOperator: false });
     expect(await formatOf(store)).toBe(1);
 
     await Promise.all(writers.map((writer) => writer.increment({ key: "writers" })));
