@@ -1,6 +1,6 @@
 import { removeFinished } from "../fleet/cleanup.js";
-import { taskStates } from "../fleet/tasks/task.js";
 import { catchUp } from "../fleet/tasks/due.js";
+import { taskStates } from "../fleet/tasks/task.js";
 import { taskCounts } from "../fleet/tasks/task-index.js";
 import type { Call } from "../memory/calls/call.js";
 import { Place, placeOf } from "../memory/transfer/results.js";

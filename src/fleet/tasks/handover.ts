@@ -50,7 +50,7 @@ function tell({
     case "edited":
       return ["edit", `Changed ${Object.keys(changed ?? {}).join(", ")}.`];
     case "audit":
-      return audit?.findings.length || audit?.verdict === "fail"
+      return audit?.findings?.length || audit?.verdict === "fail"
         ? [event, `${audit.verdict}: ${stringifyJson(audit.findings)}`]
         : undefined;
     case "waiting":

@@ -27,8 +27,8 @@ import {
 import { isRecordName } from "../../schemas/records.js";
 import { withinTimeLimit } from "../../schemas/time-limit.js";
 import type { Call } from "../calls/call.js";
-import type { Registration } from "./results.js";
 import { replay } from "../calls/receipts.js";
+import type { Registration } from "./results.js";
 import { saveType } from "./save-type.js";
 import { Trial } from "./trial.js";
 

@@ -99,7 +99,7 @@ test("a task that its command reports as blocked stays blocked, through renewals
 
 describe("a review", () => {
   const audit = (verdict) => `echo '{"verdict":"${verdict}","findings":[],"overall_score":70}'`;
-  const unreviewed = { state: "in_review", holder: null, audit: null, attempts_used: 1 };
+  const unreviewed = { state: "in_review", holder: null, audit: null, attempts_used: 0 };
   const failure = { findings: [{ severity: "high", description: "The command exited with code 1.\n2 tests fail" }] };
 
   test.each([

@@ -87,8 +87,8 @@ export function renderStanding({ task }: { task: TaskView }, { terminal }: Comma
 
 export function renderChanged(
   { task, count, skipped, dry_run }: OutputOf<"task.cancel">,
-  invocation: Invocation,
+  context: CommandContext,
 ): string {
-  if (task) return renderStanding({ task }, invocation);
+  if (task) return renderStanding({ task }, context);
   return `${dry_run ? "Would change" : "Changed"} ${count} tasks, and skipped ${skipped.length}.`;
 }
