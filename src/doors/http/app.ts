@@ -13,8 +13,8 @@ import { checkServed, requestIdOf, type Service } from "./service.js";
 
 const getOnly = new Set(["events", "whoami"]);
 
-const wrongMethod = (allow: string, name: string) =>
-  new HttpRefusal("usage", `Use ${allow} for /v1/${name}.`, 405, { allow });
+const wrongMethod = (allow: string, path: string) =>
+  new HttpRefusal("usage", `Use ${allow} for ${path}.`, 405, { allow });
 
 /** The routes. Each request has passed the browser guard; a route that calls `service.admit` also needs a token. */
 export function createApp(service: Service): App {
@@ -23,7 +23,7 @@ export function createApp(service: Service): App {
   app.post("/v1/:operation", async ({ env, req }) => {
     const request = await service.admit(env);
     const name = req.param("operation");
-    if (getOnly.has(name)) throw wrongMethod("GET", name);
+    if (getOnly.has(name)) throw wrongMethod("GET", req.path);
     checkServed(name);
     if (env.incoming.url?.includes("?")) {
       throw new MemorySyncError("usage", "An operation takes its input as a JSON body, not in the query.");
@@ -68,10 +68,11 @@ export function createApp(service: Service): App {
 
   app.notFound(async ({ env, req }) => {
     await service.admit(env);
+    if (["/health", "/metrics", "/openapi.json"].includes(req.path)) throw wrongMethod("GET", req.path);
     if (!req.path.startsWith("/v1/")) return jsonReply({ error: `Not found: ${req.path}` }, 404);
     const name = req.path.slice("/v1/".length);
     if (!getOnly.has(name)) checkServed(name);
-    throw wrongMethod(getOnly.has(name) ? "GET" : "POST", name);
+    throw wrongMethod(getOnly.has(name) ? "GET" : "POST", req.path);
   });
 
   app.onError((error) => errorReply(error instanceof MemorySyncError ? error : service.shown(error, undefined)));

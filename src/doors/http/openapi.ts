@@ -14,7 +14,7 @@ const text = out.string;
 const revision = { type: "integer", minimum: 0 };
 const ref = (kind: string, name: string) => ({ $ref: `#/components/${kind}/${name}` });
 const json = (schema: unknown) => ({ "application/json": { schema } });
-const parameter = (place: string, name: string, description: string, schema: object = text) => ({
+const parameter = (place: string, name: string, description: string, schema: object = { ...text, minLength: 1 }) => ({
   in: place,
   name,
   description,
@@ -56,6 +56,7 @@ const components = {
       "header",
       "Idempotency-Key",
       `The same request with the same key, within ${limits.receiptMs / 1000} seconds, gets the first one's result and changes nothing.`,
+      text,
     ),
   },
   responses: {
@@ -105,7 +106,7 @@ export function openApiDocument(): object {
     ref("parameters", "Agent"),
     parameter("header", "Last-Event-ID", "Resume after this event", revision),
     parameter("query", "after", "Start after this revision (default: now)", revision),
-    parameter("query", "prefix", "Only changes to keys that start with this"),
+    parameter("query", "prefix", "Only changes to keys that start with this", text),
     parameter("query", "kind", "Only changes of this kind", { type: "string", enum: changeKinds }),
   ];
   return {
