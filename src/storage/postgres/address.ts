@@ -8,6 +8,8 @@ const NAME_BYTES = 63;
 export interface Address {
   /** For `pg` alone: it may hold a password. */
   connectionString: string;
+  /** Where the URL says nothing of TLS: the same without it, for a server that has none. */
+  unencrypted: string | undefined;
   schema: string;
   /** The schema as an SQL identifier. */
   quotedSchema: string;
@@ -62,12 +64,22 @@ export function parseAddress(url: string): Address {
   // `pg` verifies the server in these modes too, but warns on stderr that a later version will stop.
   const isVague = ["prefer", "require", "verify-ca"].includes(parsed.searchParams.get("sslmode") ?? "");
   if (isVague && !parsed.searchParams.has("uselibpqcompat")) parsed.searchParams.set("sslmode", "verify-full");
+  const unencrypted = leavesTlsOpen(parsed) ? parsed.href : undefined;
+  if (unencrypted) parsed.searchParams.set("sslmode", "no-verify");
   return {
     connectionString: parsed.href,
+    unencrypted,
     schema,
     quotedSchema: `"${schema.replaceAll('"', '""')}"`,
     shown: withoutSecrets(url),
   };
+}
+
+/** Whether the server is on another machine, and nobody has chosen how to reach it. `psql` then encrypts if it can. */
+function leavesTlsOpen({ hostname, searchParams }: URL): boolean {
+  const host = searchParams.get("host") || hostname || process.env.PGHOST || "localhost";
+  const isLocal = /^(\/|%2f|(localhost|127\.0\.0\.1|\[?::1\]?)$)/i.test(host);
+  return !isLocal && !process.env.PGSSLMODE && ![...searchParams.keys()].some((name) => name.startsWith("ssl"));
 }
 
 /** "pg_" belongs to the server, and "$user" would mean another schema in a search path. */

@@ -3,7 +3,15 @@ import { MemorySyncError } from "../../errors.js";
 import { limits } from "../../limits.js";
 import { backOff } from "../../time/back-off.js";
 import type { Address } from "./address.js";
-import { explain, isBusy, isDisconnection, isMissingFunction, isReadOnly, outcomeUnknown } from "./failures.js";
+import {
+  explain,
+  isBusy,
+  isDisconnection,
+  isMissingFunction,
+  isReadOnly,
+  isTlsRefused,
+  outcomeUnknown,
+} from "./failures.js";
 import { FORMAT, functionName } from "./format.js";
 import { PreparedStatements } from "./prepared.js";
 
@@ -152,6 +160,7 @@ export class Database {
     let inDoubt = false;
     for (let failures = 1; ; failures++) {
       const { format } = this;
+      const { connectionString } = this.settings;
       const text = typeof sql === "string" ? sql : sql();
       const statement = { text, values, rowMode: "array", query_timeout: slow ? 0 : silenceMs } as const;
       let client: pg.PoolClient | undefined;
@@ -169,6 +178,11 @@ export class Database {
         if (format < FORMAT && isMissingFunction(error)) {
           // Another process has upgraded the store.
           this.format = FORMAT;
+          continue;
+        }
+        const { unencrypted } = this.address;
+        if (unencrypted && connectionString !== unencrypted && !this.hasReached && isTlsRefused(error)) {
+          this.settings.connectionString = this.pool.options.connectionString = unencrypted;
           continue;
         }
         inDoubt ||= write !== undefined && client !== undefined && disconnected;

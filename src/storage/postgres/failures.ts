@@ -17,6 +17,10 @@ export const isDisconnection = (error: unknown): boolean => /^(08...|57P0[125])$
 /** The server is a standby, or was made read-only, as happens for a moment in a failover. */
 export const isReadOnly = (error: unknown): boolean => stateOf(error) === "25006";
 
+/** The server has no TLS, none that Node speaks, or a pg_hba.conf that wants this client unencrypted. */
+export const isTlsRefused = (error: unknown): boolean =>
+  stateOf(error) === "28000" || (stateOf(error) === undefined && /\bSSL\b/.test(messageOf(error)));
+
 export const isMissingFunction = (error: unknown): boolean => stateOf(error) === "42883";
 
 /** By the words of the failure, since `pg` gives most of these no code. */

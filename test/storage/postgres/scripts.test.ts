@@ -3,7 +3,8 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { postgresPrograms, serverFolder, startCluster, unprivileged } from "../../support/postgres-cluster.mjs";
-import { freshUrl } from "../../support/test-database.js";
+import { openForTest } from "../../support/server.js";
+import { freshUrl, sql } from "../../support/test-database.js";
 import { runProgram } from "./run-program.js";
 
 describe.skipIf(!postgresPrograms())("a script that uses PostgreSQL", () => {
@@ -33,6 +34,25 @@ describe.skipIf(!postgresPrograms())("a script that uses PostgreSQL", () => {
       expect(await run(settings)).toEqual({ stdout: "1\n", stderr: "" });
     },
   );
+
+  // "127.1" is loopback too, but is not among the names that are taken for this machine.
+  const asRemote = (url) => url.replace("127.0.0.1", "127.1");
+
+  test.each([
+    ["encrypted to another machine", asRemote, true],
+    ["plain on this one", (url) => url, false],
+  ])("with no TLS setting, a connection is %s", async (name, spelled, ssl) => {
+    const { cluster } = server;
+    await (await openForTest({ url: `${spelled(freshUrl(cluster.url))}&application_name=${name}` })).init();
+    const ours = "SELECT DISTINCT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE application_name = $1";
+    expect(await sql(cluster.url, ours, [name])).toEqual([{ ssl }]);
+  });
+
+  test("with no TLS setting, another machine that has no TLS is reached all the same", async () => {
+    const plain = await startCluster();
+    onTestFinished(() => plain.stop());
+    expect(await runProgram("never-closes", asRemote(freshUrl(plain.url)))).toEqual({ stdout: "1\n", stderr: "" });
+  });
 
   test("sslrootcert=system takes the authorities that Node trusts", async () => {
     vi.stubEnv("NODE_EXTRA_CA_CERTS", server.certificate);
