@@ -2,7 +2,6 @@ import { commandLine, storeFlags } from "../briefing/command-lines.js";
 import { locationOf } from "../config/find-store.js";
 import { asMemorySyncError } from "../errors.js";
 import type { Call } from "../memory/calls/call.js";
-import type { BackendName } from "../storage/backend.js";
 import { describeLocation } from "../storage/location.js";
 import { MovedStoreError } from "../storage/storage-errors.js";
 import { shellWord } from "../text/shell-words.js";
@@ -12,18 +11,8 @@ import { checkReadable } from "./check-readable.js";
 import { checkRecords } from "./check-records.js";
 import { checkFolder, checkIntegrity, checkPlace } from "./check-store.js";
 import { checkTasks } from "./check-tasks.js";
+import type { Checkup } from "./finding.js";
 import { type Finding, type Patient, restoreCommand } from "./finding.js";
-
-export interface Checkup {
-  /** False if any finding is a problem. */
-  ok: boolean;
-  backend: BackendName;
-  location: string;
-  /** Why this store, and not another. */
-  reason: string;
-  config_file: string | null;
-  findings: Finding[];
-}
 
 /** Reads everything and changes nothing. A store that cannot be read is a finding, not a failure. */
 export async function examine(call: Call): Promise<Checkup> {

@@ -1,15 +1,27 @@
 import { existsSync } from "node:fs";
 import type { Call } from "../memory/calls/call.js";
+import { Place } from "../memory/transfer/results.js";
+import * as out from "../schemas/output.js";
 import { shellWord } from "../text/shell-words.js";
 
-export interface Finding {
-  /** A problem fails the check-up; advice does not. */
-  severity: "problem" | "advice";
-  check: "store" | "integrity" | "setup" | "records" | "tasks" | "load" | "openclaw";
-  message: string;
+export const Finding = out.object({
+  severity: out.literal("problem", "advice"),
+  check: out.literal("store", "integrity", "setup", "records", "tasks", "load", "openclaw"),
+  message: out.string,
   /** A shell command. Words in capitals are for the reader to replace. */
-  fix: string;
-}
+  fix: out.string,
+});
+export type Finding = out.Type<typeof Finding>;
+
+export const Checkup = out.extend(Place, {
+  /** False if any finding is a problem. */
+  ok: out.boolean,
+  /** Why this store, and not another. */
+  reason: out.string,
+  config_file: out.nullable(out.string),
+  findings: out.array(Finding),
+});
+export type Checkup = out.Type<typeof Checkup>;
 
 /** What each check is given. */
 export interface Patient {

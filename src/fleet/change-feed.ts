@@ -1,27 +1,40 @@
 import { parseJson } from "../json/parse.js";
-import type { Json } from "../json/value.js";
 import { ROSTER_KEY } from "../memory/agents/roster.js";
 import type { Call } from "../memory/calls/call.js";
-import { type EntryFacts, withOptionalFacts } from "../memory/keys/read-keys.js";
+import { EntryFacts, withOptionalFacts } from "../memory/keys/read-keys.js";
 import { schemaKeys } from "../memory/record-types/registry.js";
+import * as out from "../schemas/output.js";
 import type { Change } from "../storage/backend.js";
 import { isUserKey, keyAfter, RESERVED } from "../storage/key-space.js";
 import { formatTime } from "../time/iso.js";
 import { PAUSE_KEY } from "./controls/stops.js";
-import { type Message, mayRead, messageKeys, parseMessage, viewMessage } from "./mail/message.js";
+import { Message, mayRead, messageKeys, parseMessage, viewMessage } from "./mail/message.js";
 import { idOf } from "./tasks/task.js";
 import { parseTask, taskKeys } from "./tasks/task-entries.js";
-import { type TaskView, viewTask } from "./tasks/task-view.js";
+import { TaskView, viewTask } from "./tasks/task-view.js";
 
 export const changeKinds = ["key", "task", "message", "schema", "agents", "pauses"] as const;
 type Kind = (typeof changeKinds)[number];
 
 /** `key` is the key, or the id or name of what changed. `value` is what it became, and is absent once it is gone. */
-export type ChangeView = EntryFacts & { op: Change["op"]; value_hash?: string } & (
-    | { kind: "key" | "schema" | "agents" | "pauses"; value?: Json }
-    | { kind: "task"; value?: TaskView }
-    | { kind: "message"; value?: Message }
+const changeOf = <Of extends Kind, Value>(title: string, kinds: Of[], value: out.Schema<Value>) =>
+  out.extend(
+    EntryFacts,
+    {
+      op: out.literal("write", "delete", "expire", "read"),
+      kind: out.literal(...kinds),
+      value: out.optional(value),
+      value_hash: out.optional(out.string),
+    },
+    title,
   );
+
+export const ChangeView = out.union(
+  changeOf("ValueChange", ["key", "schema", "agents", "pauses"], out.json),
+  changeOf("TaskChange", ["task"], TaskView),
+  changeOf("MessageChange", ["message"], Message),
+);
+export type ChangeView = out.Type<typeof ChangeView>;
 
 /** Where the changes of a kind other than "key" are, so that a backend can pass over the rest. */
 export function rangeOfKind(kind: Exclude<Kind, "key">) {

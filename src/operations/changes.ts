@@ -1,8 +1,9 @@
 import { hasCode, MemorySyncError } from "../errors.js";
-import { type ChangeView, changeKinds, presentChange, rangeOfKind } from "../fleet/change-feed.js";
+import { ChangeView, changeKinds, presentChange, rangeOfKind } from "../fleet/change-feed.js";
 import { waitFor } from "../memory/calls/wait.js";
 import { checkReadableKey } from "../memory/keys/names.js";
 import { userRange } from "../memory/keys/read-keys.js";
+import * as out from "../schemas/output.js";
 import type { ChangePage } from "../storage/backend.js";
 import { flag, integer, limit, operation, text, wait } from "./operation.js";
 
@@ -16,6 +17,7 @@ export const changeOperations = {
       required: ["key"],
       properties: { key: text("The key"), limit: limit(100), cursor: integer("From the page before", 1) },
     },
+    output: out.object({ changes: out.array(ChangeView), cursor: out.nullable(out.integer) }),
     async run(call, { key, limit = 100, cursor }) {
       checkReadableKey(key);
       const query = cursor === undefined ? { limit: limit + 1 } : { limit: limit + 1, before: cursor };
@@ -40,6 +42,7 @@ export const changeOperations = {
         wait,
       },
     },
+    output: out.object({ changes: out.array(ChangeView), cursor: out.integer, more: out.boolean }),
     async run(call, { after, from_now, prefix, kind, limit = 1000, wait = 0 }) {
       if (from_now && after !== undefined) throw new MemorySyncError("usage", "Give after or from_now, not both.");
       if (prefix !== undefined && kind !== undefined && kind !== "key") {

@@ -1,3 +1,4 @@
+import { Checkup } from "../doctor/finding.js";
 import { noInput, operation } from "./operation.js";
 
 export const doctorOperations = {
@@ -6,6 +7,7 @@ export const doctorOperations = {
     access: "admin",
     local: true,
     input: noInput,
+    output: Checkup,
     run: async (call) => (await import("../doctor/doctor.js")).examine(call),
   }),
 };

@@ -1,5 +1,5 @@
 import { invalid } from "../errors.js";
-import { latestFindings } from "../fleet/findings/latest-findings.js";
+import { ListedFinding, latestFindings } from "../fleet/findings/latest-findings.js";
 import { limits } from "../limits.js";
 import type { Call } from "../memory/calls/call.js";
 import { transact } from "../memory/calls/transact.js";
@@ -112,6 +112,7 @@ export const findingOperations = {
     summary: "List research findings, newest first.",
     access: "read",
     input: { type: "object", properties: { limit: limit(100), retired: flag("Include retired and superseded ones") } },
+    output: out.object({ findings: out.array(ListedFinding), more: out.boolean }),
     run: (call, input) => latestFindings(call, input.limit ?? 100, input.retired ?? false),
   }),
 };

@@ -1,5 +1,5 @@
-import { finishedOverTime } from "../fleet/tasks/finished-over-time.js";
-import { graphAround, graphOfFleet } from "../fleet/tasks/neighbourhood.js";
+import { Activity, finishedOverTime } from "../fleet/tasks/finished-over-time.js";
+import { graphAround, graphOfFleet, TaskGraph } from "../fleet/tasks/neighbourhood.js";
 import { limit, name, operation, positiveDuration } from "./operation.js";
 
 /** Views of the whole fleet whose cost does not grow with it. */
@@ -11,6 +11,7 @@ export const overviewOperations = {
       type: "object",
       properties: { span: positiveDuration("Seconds to look back (default: to the first finish, within 60 days)") },
     },
+    output: Activity,
     run: (call, { span }) => finishedOverTime(call.engine.store, span),
   }),
 
@@ -22,6 +23,7 @@ export const overviewOperations = {
       type: "object",
       properties: { task_id: name("Only tasks linked to this one"), limit: { ...limit(100), maximum: 1000 } },
     },
+    output: TaskGraph,
     run: ({ engine: { store } }, { task_id, limit = 100 }) =>
       task_id === undefined ? graphOfFleet(store, limit) : graphAround(store, task_id, limit),
   }),

@@ -1,26 +1,23 @@
 import type { Call } from "../../memory/calls/call.js";
-import { type EntryFacts, labelsOf, withOptionalFacts } from "../../memory/keys/read-keys.js";
-import type { ResearchFinding } from "../../schemas/records.js";
+import { EntryFacts, labelsOf, withOptionalFacts } from "../../memory/keys/read-keys.js";
+import * as out from "../../schemas/output.js";
+import { type ResearchFinding, recordSchemas } from "../../schemas/records.js";
 import { FIRST_USER_KEY, prefixRange } from "../../storage/key-space.js";
 import { formatTime } from "../../time/iso.js";
-import { type Retirement, SHARED_FINDINGS, storedFinding } from "./finding.js";
+import { Retirement, SHARED_FINDINGS, storedFinding } from "./finding.js";
 
-export interface ListedFinding extends EntryFacts {
-  /** Without its envelope, if it has one. */
-  finding: ResearchFinding;
-  retirement: Retirement | null;
-}
+export const ListedFinding = out.extend(EntryFacts, {
+  finding: out.typed<ResearchFinding>(out.open(recordSchemas.research_finding)),
+  retirement: out.nullable(Retirement),
+});
+export type ListedFinding = out.Type<typeof ListedFinding>;
 
 const shared = prefixRange(SHARED_FINDINGS);
 
 /** Keys that writers chose say nothing of time, so that many are compared, on each side of the shared ones. */
 const MOST_COMPARED = 5000;
 
-export async function latestFindings(
-  call: Call,
-  limit: number,
-  withRetired: boolean,
-): Promise<{ findings: ListedFinding[]; more: boolean }> {
+export async function latestFindings(call: Call, limit: number, withRetired: boolean) {
   const { store } = call.engine;
   const ranges = [
     { start: FIRST_USER_KEY, end: shared.start },

@@ -1,3 +1,4 @@
+import * as out from "../../schemas/output.js";
 import { keyAfter } from "../../storage/key-space.js";
 import type { Store } from "../../storage/store.js";
 import { formatTime } from "../../time/iso.js";
@@ -7,15 +8,13 @@ import { addresseesIn, indexKeys } from "./task-index.js";
 const outcomes = ["completed", "failed", "cancelled"] as const;
 type Outcome = (typeof outcomes)[number];
 
-export interface Activity {
-  now: string;
-  /** Seconds in each period. */
-  step: number;
-  /** Oldest first; the last one is under way. */
-  periods: ({ start: string } & Record<Outcome, number>)[];
-  /** Null when every count is whole. Otherwise counting stopped here, and earlier tasks are left out. */
-  counted_from: string | null;
-}
+export const Activity = out.object({
+  now: out.time,
+  step: out.noted(out.integer, "Seconds in each period"),
+  periods: out.noted(out.array(out.object({ start: out.time, ...out.each(outcomes, out.integer) })), "Oldest first"),
+  counted_from: out.noted(out.nullable(out.time), "If counting stopped early: tasks from before this are left out"),
+});
+export type Activity = out.Type<typeof Activity>;
 
 const MOST_PERIODS = 60;
 const MOST_COUNTED = 10_000;
