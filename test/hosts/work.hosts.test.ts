@@ -1,10 +1,18 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { blocksOf } from "../support/doc-pages.js";
 import { fleetOn } from "./harness/fleet.js";
 import { audit, complete, fleetTools, HOSTS, writeFile } from "./harness/host-tools.js";
 import { inOrder } from "./harness/scripted-model.js";
 import { userSettingsIn, writeInto } from "./harness/sealed-machine.js";
+
+test("the example in hosts.md runs as printed", async () => {
+  const [{ code }] = blocksOf("docs/hosts.md").filter(({ testedIn }) => testedIn?.includes("work.hosts"));
+  const fleet = await fleetOn(inOrder(writeFile("hello.txt", "Hello"), complete()));
+  await fleet.run(code);
+  expect(existsSync(join(fleet.project, "hello.txt"))).toBe(true);
+});
 
 describe.each(HOSTS)("%s", (host) => {
   test("edits a file and reports, takes a task's text as text, and leaves the user's settings alone", async () => {

@@ -48,10 +48,10 @@ export function startCommand(line, { cwd = scratchFolder(), env = {}, stdin, nod
 /** Runs the built command to its end, in a process of its own. */
 export const runCommand = (line, options = {}) => startCommand(line, { stdin: "", ...options }).ended;
 
-/** The same in this process, which is far cheaper. It lacks the commands that are listed in main.ts. */
+/** The same in this process, which is far cheaper. Of the commands in main.ts it has only `commands`. */
 export async function runInProcess(
   line,
-  { cwd = scratchFolder(), env = {}, stdin = "", tty, signal, onOutput, ...rest } = {},
+  { cwd = scratchFolder(), env = {}, stdin = "", tty, signal, onOutput, commands, ...rest } = {},
 ) {
   const result = { code: 0, stdout: "", stderr: "" };
   const output = (name) => ({
@@ -62,17 +62,21 @@ export async function runInProcess(
       onOutput?.(result);
     },
   });
-  result.code = await runCommandLine(line, {
-    cwd,
-    env,
-    stdout: output("stdout"),
-    stderr: output("stderr"),
-    async *stdin() {
-      if (typeof stdin === "string" || stdin instanceof Uint8Array) yield Buffer.from(stdin);
-      else yield* stdin;
+  result.code = await runCommandLine(
+    line,
+    {
+      cwd,
+      env,
+      stdout: output("stdout"),
+      stderr: output("stderr"),
+      async *stdin() {
+        if (typeof stdin === "string" || stdin instanceof Uint8Array) yield Buffer.from(stdin);
+        else yield* stdin;
+      },
+      interruption: signal && (() => signal),
+      ...rest,
     },
-    interruption: signal && (() => signal),
-    ...rest,
-  });
+    commands,
+  );
   return withJson(result);
 }

@@ -1,3 +1,4 @@
+import type { FindOptions } from "../../config/find-store.js";
 import { stringifyJson } from "../../json/stringify.js";
 import type { Progress } from "../../memory/calls/call.js";
 import type { Connection } from "../../operations/connection.js";
@@ -40,6 +41,12 @@ export class Invocation implements CommandContext {
       token: token ?? base.token ?? (env.MEMORY_SYNC_TOKEN || undefined),
       onNotice: (message) => this.notice(message),
     } as OpenOptions;
+  }
+
+  /** What `findStore` takes. */
+  get findOptions(): FindOptions {
+    const { token: _token, onNotice: _onNotice, clockOffset: _clockOffset, ...where } = this.openOptions;
+    return where;
   }
 
   /** Aborted by SIGINT or SIGTERM. Until a command asks for it, those end the process at once. */

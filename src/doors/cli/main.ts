@@ -8,6 +8,10 @@ const standalone: CommandList = {
   serve: () => import("./commands/serve.js"),
   mcp: () => import("./commands/mcp.js"),
   work: () => import("./commands/work.js"),
+  setup: () => import("./commands/setup.js"),
+  connect: () => import("./commands/connect.js"),
+  "hook.context": () => import("./commands/hook-context.js"),
+  "hook.tools": () => import("./commands/hook-tools.js"),
 };
 
 void runCommandLine(process.argv.slice(2), processTerminal(), standalone).then((code) => {

@@ -1,10 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { hosts } from "../../../src/doors/worker/hosts/list.js";
 import { openMemory } from "../../../src/index.js";
 import { shellWords } from "../../../src/text/shell-words.js";
 import { sealedMachine, writeInto } from "./sealed-machine.js";
+
+export const EVENTUALLY = { timeout: 120_000, interval: 100 };
 
 /** The project's store, as a coordinator outside the machine sees it. */
 export async function storeOf({ project }) {
@@ -28,7 +30,7 @@ export async function fleetOn(script, { settings, task } = {}) {
 
   function startWork(
     host,
-    { agent = "builder", flags = "--once", args = hosts[host].allow({ edit: true }), ...options } = {},
+    { agent = "builder", flags = "--once", may = { edit: true }, args = hosts[host].allow(may), ...options } = {},
   ) {
     const line = `exec memory-sync work --json --agent ${agent} --host ${host} ${flags} -- ${shellWords(args)}`;
     const { child, output, ended } = machine.start(line, options);
@@ -39,12 +41,23 @@ export async function fleetOn(script, { settings, task } = {}) {
         .map((text) => JSON.parse(text));
     return { child, events, ended: ended.then((end) => ({ ...end, events: events(), last: events().at(-1) })) };
   }
-  return { ...machine, ...store, startWork, work: (host, options) => startWork(host, options).ended };
+
+  /** Serves the store, and gives the environment of an agent with a token. */
+  async function serve(agent) {
+    const { token } = await store.memory.token.create({ agent_id: agent });
+    const { output } = machine.start("exec memory-sync serve");
+    await expect.poll(() => output.stdout, EVENTUALLY).toContain("Listening");
+    return { MEMORY_SYNC_TOKEN: token };
+  }
+  const serverUrl = "http://127.0.0.1:8080";
+  return { ...machine, ...store, serve, serverUrl, startWork, work: (host, options) => startWork(host, options).ended };
 }
 
-/** Every file under a folder, with its text. */
+/** Every file under a folder, with its text. Not a store's: closing one would drop this process's SQLite locks. */
 export function filesIn(folder) {
   const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  const paths = files.map(({ parentPath, name }) => join(parentPath, name));
+  const paths = files
+    .map(({ parentPath, name }) => join(parentPath, name))
+    .filter((path) => !path.includes("/shared_memory/"));
   return Object.fromEntries(paths.map((path) => [path.slice(folder.length + 1), readFileSync(path, "utf8")]));
 }

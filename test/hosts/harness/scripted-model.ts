@@ -20,7 +20,7 @@ export async function serveModel(socket, script) {
     if (!wire || request.method !== "POST") return response.writeHead(404).end();
     const body = JSON.parse(sent);
     const { tools, results } = wire.read(body);
-    const names = tools.map(({ name }) => name.replace(/^.*memory-sync_+(?=fleet_)/, ""));
+    const names = tools.map(({ name }) => name.replace(/^.*memory-sync(-task)?_+(?=fleet_)/, ""));
     const turn = { host: pathname.split("/")[1], sent, results, tools: names };
     // A request with no tools is the host's own, as for a conversation's title.
     if (tools.length > 0) turns.push(turn);

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { onTestFinished } from "vitest";
 import { commandPath } from "../../support/command.js";
@@ -9,6 +9,7 @@ import { serveModel } from "./scripted-model.js";
 
 const hostPrograms = resolve(".cache/hosts/node_modules/.bin");
 const MODEL_PORT = 28790;
+/** The bridge relays this port outwards, which these tests do not use. */
 const SERVER_PORT = 8080;
 const modelUrl = (host) => `http://127.0.0.1:${MODEL_PORT}/${host}`;
 
@@ -60,6 +61,15 @@ export function writeInto(folder, files) {
   }
 }
 
+/** A process may end at any moment. */
+function ifAlive(act) {
+  try {
+    return act();
+  } catch {
+    return undefined;
+  }
+}
+
 /**
  * A user's machine with the four real hosts: a scratch home, an environment of its own, and a network namespace with
  * loopback alone, on which the scripted model answers. Whatever still runs on it ends with the test.
@@ -85,9 +95,24 @@ export async function sealedMachine(script) {
   const [opened] = await Promise.race([once(namespace.stdout, "data"), once(namespace, "exit")]);
   if (!Buffer.isBuffer(opened)) throw new Error("No network namespace: it takes unshare -rn and iproute2.");
 
+  /** The ids of the machine's processes, known by their network namespace. */
+  const network = readlinkSync(`/proc/${namespace.pid}/ns/net`);
+  const processes = () =>
+    readdirSync("/proc").filter(
+      (pid) =>
+        /^\d+$/.test(pid) &&
+        Number(pid) !== namespace.pid &&
+        ifAlive(() => readlinkSync(`/proc/${pid}/ns/net`)) === network,
+    );
+  const commandLines = () =>
+    processes().flatMap(
+      (pid) => ifAlive(() => readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ")) ?? [],
+    );
+
   const running = new Map();
   onTestFinished(async () => {
-    for (const { pid } of running.keys()) process.kill(-pid, "SIGKILL");
+    for (const { pid } of running.keys()) ifAlive(() => process.kill(-pid, "SIGKILL"));
+    for (const pid of processes()) ifAlive(() => process.kill(Number(pid), "SIGKILL"));
     await Promise.all(running.values());
     namespace.stdin.end();
     model.close();
@@ -118,5 +143,5 @@ export async function sealedMachine(script) {
     return stdout;
   }
 
-  return { home, project, bin, turns: model.turns, start, run };
+  return { home, project, bin, turns: model.turns, start, run, commandLines };
 }

@@ -15,12 +15,15 @@ export function safeName(label: string, identity: string): string {
  * editor would find them, and coding hosts refuse to write under `.git`.
  */
 export function stateFolder(env: NodeJS.ProcessEnv, ...names: string[]): string {
-  const { XDG_STATE_HOME: state = "", HOME: home } = env;
-  const root = join(isAbsolute(state) ? state : join(home || homeFolder(), ".local", "state"), "memory-sync");
-  const folder = join(root, ...names);
+  const folder = statePath(env, ...names);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  hideFromGit(root);
+  hideFromGit(statePath(env));
   return folder;
+}
+
+/** The same place, without making it. */
+export function statePath({ XDG_STATE_HOME: state = "", HOME: home }: NodeJS.ProcessEnv, ...names: string[]): string {
+  return join(isAbsolute(state) ? state : join(home || homeFolder(), ".local", "state"), "memory-sync", ...names);
 }
 
 /** Keeps a folder out of `git status` and `git add`, should it be inside a checkout. */

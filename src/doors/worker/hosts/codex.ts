@@ -25,6 +25,14 @@ interface Entry {
   payload?: { info?: { total_token_usage?: Tokens } };
 }
 
+/** With these the tools are there from the first turn, run unasked, and are not hidden behind a search. */
+export const CODEX_SERVER_SETTINGS = {
+  required: true,
+  startup_timeout_sec: 60,
+  default_tools_approval_mode: "approve",
+  omit_tools_from: ["deferred"],
+};
+
 const usageOf = (tokens: Tokens) => ({
   tokens: tokens.input_tokens - tokens.cached_input_tokens + tokens.output_tokens,
 });
@@ -74,14 +82,7 @@ async function serverFlags({ program, env, folder, server: [command, ...args] }:
     () => true,
     () => false,
   );
-  // Deferred tools would be hidden behind a search.
-  const entry = {
-    command,
-    args,
-    required: true,
-    default_tools_approval_mode: "approve",
-    omit_tools_from: ["deferred"],
-  };
+  const entry = { command, args, ...CODEX_SERVER_SETTINGS };
   const name = isTaken ? SECOND_SERVER : SERVER;
   const settings = Object.entries(entry).map(([key, value]) => `${name}.${key}=${JSON.stringify(value)}`);
   if (isTaken) settings.push(`${SERVER}.enabled=false`);

@@ -35,8 +35,9 @@ export const gemini: Host = {
     allowing([...(edit ? EDITS : []), ...commands.map((each) => `${SHELL}(${each})`)]),
   start(start, observer) {
     const home = lendHome(start);
-    // Its result has an error's words, and only stderr has the status.
-    let status: number | undefined;
+    // Its result has an error's words, and only stderr has the status. Either may be read first.
+    let [failure, status]: [string?, number?] = [];
+    const fail = () => failure !== undefined && observer.failed(troubleIn(failure, status, "other"));
     const calls = new Map<string, Event>();
     return {
       args: ["--output-format", "stream-json", ...start.args],
@@ -45,13 +46,19 @@ export const gemini: Host = {
         if (event.type === "tool_use") calls.set(event.tool_id, event);
         if (event.type === "tool_result") noteDenial(calls.get(event.tool_id), event, observer);
         if (event.type === "tool_result") calls.delete(event.tool_id);
-        if (event.type === "tool_use" || event.role === "assistant") status = undefined;
-        read(event, status, observer);
+        read(event, observer);
+        if (event.type !== "result" || event.error?.type === "FatalCancellationError") return;
+        failure = event.error?.message;
+        fail();
       },
       onStderr(line) {
-        status = Number(/(?:"code": ?|with status )(\d{3})\b/.exec(line)?.[1]) || status;
+        const named = Number(/(?:"code": ?|with status )(\d{3})\b/.exec(line)?.[1]);
         const message = line.replace(/ Retrying.*/, "");
-        if (/^Attempt \d+ failed/.test(line)) observer.retrying(troubleIn(message, status, "unavailable"));
+        if (/^Attempt \d+ failed/.test(line)) observer.retrying(troubleIn(message, named, "unavailable"));
+        if (line.startsWith("Error when talking to Gemini API")) {
+          status = named;
+          fail();
+        }
         if (/^(Please set an Auth method|When using .* you must specify|Error authenticating)/.test(line)) {
           observer.failed({ kind: "refused", message });
         }
@@ -66,15 +73,14 @@ export const gemini: Host = {
   },
 };
 
-function read(event: Event, status: number | undefined, observer: Observer): void {
-  const { type, role, error, stats } = event;
+function read(event: Event, observer: Observer): void {
+  const { type, role, stats } = event;
   if (type === "tool_use" || role === "assistant") observer.answered();
   if (type === "tool_use") observer.called(event.tool_name, event.parameters);
   if (role === "assistant") observer.saidPart(event.content);
   if (type !== "result") return;
   observer.finished();
   if (stats) observer.usedInAll({ tokens: stats.total_tokens - stats.cached });
-  if (error && error.type !== "FatalCancellationError") observer.failed(troubleIn(error.message, status, "other"));
 }
 
 function noteDenial(call: Event | undefined, { error }: Event, observer: Observer): void {

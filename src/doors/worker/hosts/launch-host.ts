@@ -11,6 +11,8 @@ import { writeToolServer } from "./tool-server.js";
 
 /** A killed worker leaves its run's folder behind. */
 const ABANDONED_MS = 7 * 86_400_000;
+/** After its report the model has a last word, and some hosts print their usage only then. */
+const QUIET_AFTER_REPORT_SECONDS = 60;
 const TRANSCRIPT_POLL_MS = 500;
 
 export type HostLaunch = Pick<Start, "program" | "args" | "usdLeft"> & { prompt: string };
@@ -32,12 +34,14 @@ export async function launchHost(host: Host, run: Run, { prompt, ...given }: Hos
       env: { ...env, ...started.env },
       stdin: prompt,
       stopSignal: host.stopSignal,
+      lingerSeconds: QUIET_AFTER_REPORT_SECONDS,
       stdout: output.stdout,
       stderr: output.stderr,
-      end(ending) {
+      async end(ending) {
         output.end();
         const result = observer.result(ending, server.hasStarted());
         removeScratch();
+        if (observer.denial) await explainReport(run, observer.denial);
         return result;
       },
     };
@@ -45,6 +49,14 @@ export async function launchHost(host: Host, run: Run, { prompt, ...given }: Hos
     removeScratch();
     throw error;
   }
+}
+
+/** An agent that gave up by itself may not have named the flag. */
+async function explainReport({ call, claim }: Run, denial: string): Promise<void> {
+  const { task_id } = claim.task;
+  const { standing, task } = await call("task.attempt", { task_id, attempt: claim.attempt });
+  const gaveUp = standing === "reported" && !claim.review && ["failed", "waiting"].includes(task?.state ?? "");
+  if (gaveUp || standing === "blocked") await call("task.note", { task_id, message: denial });
 }
 
 /** Not in the temporary folder, where a sandboxed model could rewrite what is run outside its sandbox. */

@@ -33,7 +33,7 @@ export const opencode: Host = {
     const users = JSON.parse(env.OPENCODE_CONFIG_CONTENT || "{}");
     const config = {
       ...users,
-      mcp: { ...users.mcp, [SERVER]: { type: "local", command: server, enabled: true } },
+      mcp: { ...users.mcp, [SERVER]: { type: "local", command: server, enabled: true, timeout: 60_000 } },
       permission: { ...users.permission, ...permissionsOf(rules, args), [`${SERVER}_*`]: "allow" },
       experimental: { ...users.experimental, continue_loop_on_deny: true },
     };

@@ -6,8 +6,14 @@ const BRIEFING_TOKENS = 8000;
 
 const WORK = `Do this task in the current folder. End by calling fleet_task_update with status "completed" and what you did, "failed" and why, or "blocked" and your question.`;
 const REVIEW = `Review this task's work. End by calling fleet_task_audit with the verdict "pass" or "fail", and your findings.`;
-const UNATTENDED =
-  "Nobody reads your replies, and only that call counts. If a tool that you cannot do without is denied, stop without it, and a person will be asked to allow the tool.";
+const UNATTENDED = "Nobody reads your replies, and only that call counts.";
+
+/** Some hosts hide a tool that is not allowed, so only the model can tell that it lacks one. */
+function whenDenied({ allow }: Host, review: boolean): string {
+  if (review) return "If a tool that you cannot do without is denied, say which, and stop with no verdict.";
+  const [edit, command] = [allow({ edit: true }), allow({ commands: ["COMMAND"] })].map((args) => JSON.stringify(args));
+  return `If a tool that you cannot do without is denied or missing, report "blocked", and say what this worker's args need: ${edit} to edit, or ${command} to run a command.`;
+}
 
 export async function promptFor(run: Run, host: Host, instructions: string | undefined): Promise<string> {
   const { agent, claim, note } = run;
@@ -17,7 +23,7 @@ export async function promptFor(run: Run, host: Host, instructions: string | und
   const inert = (part: string) => (host.attachesMentions ? part.replaceAll("@", "\\u0040") : part);
   const opening = `You are ${JSON.stringify(agent)}, working unattended in a fleet of agents.`;
   const parts = [
-    `${inert(opening)} ${claim.review ? REVIEW : WORK} ${UNATTENDED}`,
+    `${inert(opening)} ${claim.review ? REVIEW : WORK} ${UNATTENDED} ${whenDenied(host, claim.review)}`,
     instructions,
     inert(note ?? ""),
     inert(text),

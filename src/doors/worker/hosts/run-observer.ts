@@ -21,6 +21,7 @@ export class RunObserver implements Observer {
   private readonly words = new Tail(limits.workerOutput.stderr);
   private readonly noise = new Tail(limits.workerOutput.stderr);
   private hasAnswered = false;
+  private hasGivenUp = false;
   private retries = 0;
   private trouble: Trouble | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -29,14 +30,20 @@ export class RunObserver implements Observer {
     private readonly host: Host,
     private readonly run: Run,
   ) {
-    this.meter = new UsageMeter((usage) => run.spend(usage));
+    this.meter = new UsageMeter((usage) => {
+      run.spend(usage);
+      // A sub-agent's replies may show in nothing else.
+      run.alive();
+      this.timer?.refresh();
+    });
   }
 
   answered(): void {
     this.hasAnswered = true;
+    this.hasGivenUp = false;
     this.trouble = undefined;
     this.retries = 0;
-    clearTimeout(this.timer);
+    this.cancelStop();
   }
 
   said(text: string): void {
@@ -72,7 +79,9 @@ export class RunObserver implements Observer {
   }
 
   retrying(trouble: Trouble): void {
-    this.failed(trouble);
+    // Stderr may be read after the stdout that followed it.
+    if (this.hasGivenUp) return;
+    this.note(trouble);
     this.retries++;
     const isHopeless = !this.hasAnswered && this.retries >= RETRIES_AT_START;
     if (isHopeless || (trouble.seconds ?? 0) * 1000 > PATIENCE_MS) this.run.stop();
@@ -80,8 +89,8 @@ export class RunObserver implements Observer {
   }
 
   failed(trouble: Trouble): void {
-    this.trouble = trouble;
-    this.run.log(`! ${trouble.message}\n`);
+    this.hasGivenUp = true;
+    this.note(trouble);
   }
 
   finished(): void {
@@ -98,7 +107,7 @@ export class RunObserver implements Observer {
 
   /** What the run comes to if the agent has not reported. */
   result({ code, signal, stopped }: Ending, hadTools: boolean): Result {
-    clearTimeout(this.timer);
+    this.cancelStop();
     const { title, signIn } = this.host;
     const { trouble, denial } = this;
     if (trouble?.kind === "refused") {
@@ -132,8 +141,18 @@ export class RunObserver implements Observer {
     return { is: "error", message: lines(`${title} ${how}, and made no report.`, cause, this.words) };
   }
 
-  private stopAfter(ms: number): void {
+  private note(trouble: Trouble): void {
+    this.trouble = trouble;
+    this.run.log(`! ${trouble.message}\n`);
+  }
+
+  private cancelStop(): void {
     clearTimeout(this.timer);
+    this.timer = undefined;
+  }
+
+  private stopAfter(ms: number): void {
+    this.cancelStop();
     this.timer = setTimeout(() => this.run.stop(), ms).unref();
   }
 }
