@@ -1,11 +1,11 @@
 import { X } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { Cell } from "../api/cell.js";
+import { sessionCell } from "../api/session.js";
 import { IconButton } from "../parts/icon-button.js";
 
 /** The open dialog. It lives outside the views, so that a live update never takes away what is being typed. */
-export const dialog = new Cell<VNode | undefined>(undefined);
+export const dialog = sessionCell<VNode | undefined>(undefined);
 
 /** Through the element, which gives the focus back to what opened it. */
 export const closeDialog = (): void => document.querySelector("dialog")?.close();
@@ -14,7 +14,8 @@ export function Dialog({ title, children }: { title: string; children: Component
   const element = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     element.current?.showModal();
-    element.current?.querySelector<HTMLElement>("input, textarea")?.focus();
+    const fields = [...(element.current?.querySelectorAll<HTMLInputElement>("input, textarea") ?? [])];
+    (fields.find((field) => field.autofocus) ?? fields[0])?.focus();
   }, []);
   return (
     <dialog ref={element} aria-labelledby="dialog-title" onClose={() => dialog.set(undefined)}>

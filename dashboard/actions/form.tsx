@@ -1,115 +1,115 @@
-import { type ComponentChildren, createContext } from "preact";
-import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { asMemorySyncError, type Issue } from "../../src/errors.js";
-import { labelOf } from "../parts/wording.js";
-import { closeDialog, Dialog } from "./dialog.js";
-import { type Outcome, toast } from "./toast.js";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Issue } from "../../src/errors.js";
+import { useCell } from "../api/cell.js";
+import { Button, type ButtonProps } from "../parts/button.js";
+import { Outage } from "../parts/outage.js";
+import { closeDialog, Dialog, dialog } from "./dialog.js";
+import { Draft, type Form } from "./draft.js";
+import { Field, type FieldSpec } from "./field.js";
+import { tell } from "./toast.js";
 
-/** What was typed, by field name. A blank field is absent, so that the server says which ones it needs. */
-export type Typed = Record<string, string | undefined>;
+const openDraft = (draft: Draft) => dialog.set(<FormDialog key={draft} draft={draft} />);
+const isOpen = (draft: Draft) => dialog.value?.key === draft;
 
-const Issues = createContext<Issue[]>([]);
-const fieldOf = ({ path }: Issue) => /^\w*/.exec(path)?.[0] ?? "";
+export const openForm = (form: Form): void => openDraft(Draft.of(form));
 
-interface FormProps {
-  title: string;
-  verb: string;
-  submit: (typed: Typed) => Promise<Outcome>;
-  children: ComponentChildren;
+export function FormButton({ form, ...button }: Omit<ButtonProps, "onClick"> & { form: () => Form }) {
+  return <Button {...button} onClick={() => openForm(form())} />;
 }
 
-/** The server is the one judge of what is valid. Each problem that it finds appears beside its field. */
-export function FormDialog({ title, verb, submit, children }: FormProps) {
-  const form = useRef<HTMLFormElement>(null);
-  const [issues, setIssues] = useState<Issue[]>([]);
-  const [isSending, setSending] = useState(false);
-  useLayoutEffect(() => form.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus(), [issues]);
+const fieldOf = ({ path }: Issue) => /^\w*/.exec(path)?.[0];
 
-  const onSubmit = async (event: SubmitEvent) => {
-    event.preventDefault();
-    if (isSending) return;
-    setSending(true);
-    const fields = [...new FormData(event.target as HTMLFormElement)] as [string, string][];
-    try {
-      toast.set(await submit(Object.fromEntries(fields.map(([name, text]) => [name, text.trim() || undefined]))));
-      closeDialog();
-    } catch (thrown) {
-      const { issues, message } = asMemorySyncError(thrown);
-      setIssues(issues.length > 0 ? issues : [{ path: "", message }]);
-    }
-    setSending(false);
-  };
-
-  const unplaced = issues.filter((issue) => !form.current?.elements.namedItem(fieldOf(issue)));
+/** In the form's own words for its fields. What is in quotes was typed, and stays. */
+function inWords({ message, path, received, suggestion }: Issue, fields: FieldSpec[]): string {
+  const labels = new Map(fields.map(({ name, label }) => [name, label]));
+  if (received === "nothing" && labels.has(path)) return `${labels.get(path)} is required.`;
+  const hint = suggestion && !message.includes("Did you mean") ? ` Did you mean ${JSON.stringify(suggestion)}?` : "";
   return (
-    <Dialog title={title}>
-      <form ref={form} class="form" onSubmit={onSubmit}>
-        <Issues.Provider value={issues}>{children}</Issues.Provider>
-        {unplaced.map(({ message }) => (
-          <p key={message} class="callout tone-red" role="alert">
-            {message}
-          </p>
-        ))}
-        <div class="form-foot">
-          <button type="submit" class="button primary" aria-disabled={isSending}>
-            {verb}
-          </button>
-        </div>
-      </form>
-    </Dialog>
+    message.replace(
+      /"(?:[^"\\]|\\.)*"|\w+/g,
+      (word, at) => ((at === 0 || word.includes("_")) && labels.get(word)) || word,
+    ) + hint
   );
 }
 
-interface FieldProps {
-  name: string;
-  label: string;
-  initial?: string | undefined;
-  placeholder?: string;
-  type?: "lines" | "datetime-local";
-  choices?: readonly string[];
-  suggestions?: readonly string[];
-  isHalf?: boolean;
+async function submit(draft: Draft): Promise<void> {
+  const outcome = await draft.send();
+  if (!draft.isCurrent) return;
+  if (outcome) {
+    if (isOpen(draft)) closeDialog();
+    tell(outcome);
+  } else if (!isOpen(draft)) {
+    const { title, fields } = draft.form;
+    const problems = draft.value.issues.map((issue) => inWords(issue, fields));
+    draft.setAside();
+    tell({ text: `${title}: ${problems.join(" ")}`, tone: "red", reopen: () => openDraft(draft) });
+  }
 }
 
-export function Field({ name, label, initial, placeholder, type, choices, suggestions, isHalf }: FieldProps) {
-  const issues = useContext(Issues).filter((issue) => fieldOf(issue) === name);
-  const id = `field-${name}`;
-  const common = { id, name, "aria-invalid": issues.length > 0, "aria-describedby": `${id}-problem` };
-  const text = { ...common, defaultValue: initial, placeholder, autocomplete: "off" };
-  const inWords = ({ message, path, received }: Issue) => {
-    if (path === name && received === "nothing") return `${label} is required.`;
-    // The field already suggests the known agents.
-    const short = suggestions ? message.replace(/ Known: .*(?= Add one)/, "") : message;
-    return short.startsWith(`${name} `) ? label + short.slice(name.length) : short;
+/** The server judges what is valid. Each problem that it finds appears beside its field. */
+function FormDialog({ draft }: { draft: Draft }) {
+  const { title, verb, intro, fields } = draft.form;
+  const { issues, phase, edits } = useCell(draft);
+  const element = useRef<HTMLFormElement>(null);
+  useLayoutEffect(() => element.current?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus(), [issues]);
+  useLayoutEffect(() => {
+    draft.takeUp();
+    return () => draft.setAside();
+  }, []);
+
+  const isBusy = phase === "sending";
+  const onSubmit = (event: SubmitEvent) => {
+    event.preventDefault();
+    if (draft.value.phase === "typing") void submit(draft);
   };
+  const discard = () => {
+    draft.discard();
+    closeDialog();
+  };
+  const problemsOf = (name: string) =>
+    issues.filter((issue) => fieldOf(issue) === name).map((issue) => inWords(issue, fields));
+  const unplaced = issues.filter((issue) => !fields.some(({ name }) => name === fieldOf(issue)));
+  const show = (field: FieldSpec) => {
+    if (field.waives && problemsOf(field.waives).length === 0 && !edits[field.name]) return null;
+    const onEdit = (text: string) => isBusy || draft.edit(field.name, text);
+    return (
+      <Field
+        key={field.name}
+        {...{ field, isBusy, onEdit }}
+        text={draft.textOf(field)}
+        problems={problemsOf(field.name)}
+      />
+    );
+  };
+  const extras = fields.filter((field) => field.isExtra);
   return (
-    <div class={isHalf ? "field half" : "field"}>
-      <label for={id}>{label}</label>
-      {choices ? (
-        <select {...common}>
-          {choices.map((choice) => (
-            <option key={choice} value={choice}>
-              {labelOf(choice)}
-            </option>
+    <Dialog title={title}>
+      <form ref={element} noValidate onSubmit={onSubmit}>
+        <div class="fields-grid">
+          {intro}
+          {fields.filter((field) => !field.isExtra).map(show)}
+        </div>
+        {extras.length > 0 && (
+          <details open={extras.some(({ name }) => name in edits || problemsOf(name).length > 0) || undefined}>
+            <summary>More options</summary>
+            <div class="fields-grid">{extras.map(show)}</div>
+          </details>
+        )}
+        <div class="form-foot">
+          <Outage />
+          {unplaced.map((issue) => (
+            <p key={issue} class="callout tone-red" role="alert">
+              {inWords(issue, fields)}
+            </p>
           ))}
-        </select>
-      ) : type === "lines" ? (
-        <textarea {...text} rows={4} />
-      ) : type ? (
-        <input {...text} type={type} />
-      ) : (
-        <input {...text} list={`${id}-suggestions`} />
-      )}
-      {suggestions && (
-        <datalist id={`${id}-suggestions`}>
-          {suggestions.map((suggestion) => (
-            <option key={suggestion} value={suggestion} />
-          ))}
-        </datalist>
-      )}
-      <p id={`${id}-problem`} class="problem">
-        {issues.map(inWords).join(" ")}
-      </p>
-    </div>
+          <div class="row end">
+            {draft.isEdited && !isBusy && <Button onClick={discard}>Discard</Button>}
+            <Button isPrimary isBusy={isBusy}>
+              {isBusy ? "Sending…" : verb}
+            </Button>
+          </div>
+        </div>
+      </form>
+    </Dialog>
   );
 }

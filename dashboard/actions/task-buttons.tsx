@@ -1,70 +1,91 @@
-import { RotateCcw } from "lucide-preact";
-import { messageOf } from "../../src/errors.js";
-import type { BoardTask } from "../../src/fleet/board.js";
+import { Check, RotateCcw } from "lucide-preact";
+import type { TaskDetail } from "../../src/fleet/tasks/show-task.js";
+import type { TaskView } from "../../src/fleet/tasks/task-view.js";
 import { act } from "../api/act.js";
-import { mayWrite } from "../api/session.js";
-import { oneLine } from "../parts/agent-text.js";
-import { dialog } from "./dialog.js";
-import { Field, FormDialog, type Typed } from "./form.js";
-import { toast } from "./toast.js";
+import { nameOf, oneLine } from "../parts/agent-text.js";
+import { taskHref } from "../shell/route.js";
+import { ActionButton } from "./action-button.js";
+import { editForm, reassignForm, scheduleForm } from "./assignment-forms.js";
+import { FormButton } from "./form.js";
+import { answerForm, cancelForm, noteForm, releaseForm, type Subject } from "./task-forms.js";
+import { approveForm, rejectForm } from "./verdict-forms.js";
 
-type Props = { task: Pick<BoardTask, "task_id" | "title" | "state" | "holder" | "attempt"> };
+/** What the server says of a task: why it stands where it does, what would move it, and what this caller may do. */
+type Standing = Pick<TaskDetail, "why" | "next" | "allowed">;
 
-export function RetryButton({ task: { task_id, state } }: Props) {
-  if (!mayWrite() || (state !== "failed" && state !== "cancelled")) return null;
-  const retry = async () => {
-    try {
-      const { task } = await act("task.retry", { task_id });
-      toast.set({ text: `Reopened, and now ${task?.state}.` });
-    } catch (error) {
-      toast.set({ text: messageOf(error), isFailure: true });
-    }
-  };
+async function retry(task: Subject) {
+  await act("task.retry", { task_id: task.task_id });
+  return { text: `Reopened ${nameOf(task)}.`, href: taskHref(task.task_id) };
+}
+
+function ButtonFor({ operation, task, why }: { operation: string; task: Subject; why: string }) {
+  switch (operation) {
+    case "task.answer":
+      return <FormButton form={() => answerForm(task, why)}>Answer…</FormButton>;
+    case "task.audit":
+      return (
+        <>
+          <FormButton form={() => approveForm(task)} icon={Check}>
+            Approve…
+          </FormButton>
+          <FormButton form={() => rejectForm(task)}>Reject…</FormButton>
+        </>
+      );
+    case "task.retry":
+      return (
+        <ActionButton run={() => retry(task)} icon={RotateCcw}>
+          Retry
+        </ActionButton>
+      );
+    case "task.release":
+      return <FormButton form={() => releaseForm(task)}>Release…</FormButton>;
+    case "task.cancel":
+      return <FormButton form={() => cancelForm(task)}>{task.state === "failed" ? "Dismiss…" : "Cancel…"}</FormButton>;
+    default:
+      return null;
+  }
+}
+
+const isNext = ({ next }: Standing, task: Subject, operation: string) =>
+  next.some((step) => step.operation === operation && step.input?.task_id === task.task_id);
+
+/** What would move the task. A step on another task is a link to that one. */
+export function NextSteps({ task, standing: { next, allowed, why } }: { task: Subject; standing: Standing }) {
   return (
-    <button type="button" class="button" onClick={retry}>
-      <RotateCcw />
-      Retry
-    </button>
+    <div class="steps">
+      {next.map(({ operation, input }) => {
+        const id = String(input?.task_id);
+        if (id === task.task_id)
+          return allowed.includes(operation) && <ButtonFor key={operation} {...{ operation, task, why }} />;
+        return (
+          <a key={operation} class="button" href={taskHref(id)} title={oneLine(id)}>
+            Open the cause
+          </a>
+        );
+      })}
+    </div>
   );
 }
 
-function ConfirmButton(props: Props & { verb: string; effect: string; run: (typed: Typed) => Promise<string> }) {
-  const { task, verb, effect, run } = props;
-  const open = () =>
-    dialog.set(
-      <FormDialog
-        title={`${verb} this task?`}
-        verb={`${verb} task`}
-        submit={async (typed) => ({ text: await run(typed) })}
-      >
-        <p class="prose">
-          <strong>{oneLine(task.title)}</strong>
-          <br />
-          <span class="muted">{effect}</span>
-        </p>
-        <Field name="reason" label="Reason" placeholder="Optional, for the timeline" />
-      </FormDialog>,
-    );
-  return (
-    <button type="button" class="button" onClick={open}>
-      {verb}…
-    </button>
+/** All else that this caller may do to it. */
+export function OtherActions({ task, standing }: { task: TaskView; standing: Standing }) {
+  const { allowed, why } = standing;
+  const others = ["task.release", "task.retry", "task.cancel"].filter(
+    (each) => allowed.includes(each) && !isNext(standing, task, each),
   );
-}
-
-export function ReleaseButton({ task }: Props) {
-  const { task_id, holder, attempt } = task;
-  if (!mayWrite() || holder === null) return null;
-  // With the attempt that was on screen, so that it is never taken from someone who has claimed it since.
-  const run = ({ reason }: Typed) => act("task.release", { task_id, attempt, reason }).then(() => "Released.");
-  const effect = `It is taken from ${holder} and can be claimed again. This does not use up an attempt.`;
-  return <ConfirmButton task={task} verb="Release" effect={effect} run={run} />;
-}
-
-export function CancelButton({ task }: Props) {
-  const { task_id, state } = task;
-  if (!mayWrite() || state === "completed" || state === "failed" || state === "cancelled") return null;
-  const run = ({ reason }: Typed) => act("task.cancel", { task_id, reason }).then(() => "Cancelled.");
-  const effect = "Tasks that depend on it keep waiting. A retry reopens it.";
-  return <ConfirmButton task={task} verb="Cancel" effect={effect} run={run} />;
+  return (
+    <>
+      {allowed.includes("task.note") && <FormButton form={() => noteForm(task)}>Note…</FormButton>}
+      {allowed.includes("task.edit") && (
+        <>
+          <FormButton form={() => editForm(task)}>Edit…</FormButton>
+          <FormButton form={() => reassignForm(task)}>Reassign…</FormButton>
+          <FormButton form={() => scheduleForm(task)}>Schedule…</FormButton>
+        </>
+      )}
+      {others.map((operation) => (
+        <ButtonFor key={operation} {...{ operation, task, why }} />
+      ))}
+    </>
+  );
 }

@@ -3,19 +3,22 @@ import type { InputOf, OperationName, OutputOf } from "../../src/operations/tabl
 import { announce } from "./feed.js";
 import { call } from "./request.js";
 
-/** The last request, while it is not known whether the server applied it. */
-let unanswered: { request: string; id: string } | undefined;
+/** `randomUUID` is missing from pages that are served over plain HTTP. */
+export const randomId = (): string =>
+  Array.from(crypto.getRandomValues(new Uint8Array(8)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+
+/** The ids of requests that the server may or may not have applied. */
+const unanswered = new Map<string, string>();
 
 /** Calls an operation that changes the store. Repeating one whose reply was lost applies it only once. */
 export async function act<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<OutputOf<Name>> {
   const request = name + JSON.stringify(input);
-  // randomUUID is missing from pages that are served over plain HTTP.
-  const id = unanswered?.request === request ? unanswered.id : crypto.getRandomValues(new Uint32Array(4)).join("-");
-  unanswered = undefined;
+  const id = unanswered.get(request) ?? randomId();
+  unanswered.delete(request);
   try {
     return await call(name, input, null, id);
   } catch (error) {
-    if (hasCode(error, "unavailable")) unanswered = { request, id };
+    if (hasCode(error, "unavailable")) unanswered.set(request, id);
     throw error;
   } finally {
     announce();

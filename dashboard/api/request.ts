@@ -16,13 +16,19 @@ export const storedToken = {
 /** Why the server last asked for a token, until it is given one that it accepts. */
 export const tokenRefusal = new Cell<string | undefined>(undefined);
 
+const TIME_LIMIT_SECONDS = 30;
+
+function noAnswer(cause: Error): never {
+  const when = cause.name === "TimeoutError" ? ` within ${TIME_LIMIT_SECONDS} seconds` : "";
+  const message = `The server did not answer${when}. Check that it is running, and try again.`;
+  throw new MemorySyncError("unavailable", message, {}, { cause });
+}
+
 /** Paths are relative, so that a proxy can serve the dashboard under any prefix. */
 export async function request(path: string, init: RequestInit = {}): Promise<Response> {
   const token = storedToken.get();
   const headers = { ...init.headers, ...(token !== null && { authorization: `Bearer ${token}` }) };
-  const response = await fetch(`v1/${path}`, { ...init, headers }).catch((cause) => {
-    throw new MemorySyncError("unavailable", "The server did not answer. Check that it is running.", {}, { cause });
-  });
+  const response = await fetch(`v1/${path}`, { ...init, headers }).catch(noAnswer);
   if (response.ok) return response;
   const body: { error?: ErrorBody } = await response.json().catch(() => ({}));
   const fallback: ErrorBody = { code: "unavailable", message: `The server answered with status ${response.status}.` };
@@ -41,6 +47,7 @@ export async function call<Name extends OperationName>(
   requestId?: string,
 ): Promise<OutputOf<Name>> {
   const headers = { "content-type": "application/json", ...(requestId && { [REQUEST_ID_HEADER]: requestId }) };
-  const response = await request(name, { method: "POST", headers, body: JSON.stringify(input), signal });
-  return parseJson(await response.text());
+  const limited = AbortSignal.any([AbortSignal.timeout(TIME_LIMIT_SECONDS * 1000), ...(signal ? [signal] : [])]);
+  const response = await request(name, { method: "POST", headers, body: JSON.stringify(input), signal: limited });
+  return parseJson(await response.text().catch(noAnswer));
 }

@@ -9,12 +9,19 @@ export interface Identity {
 }
 
 export type Session =
-  | { state: "checking" }
+  | { state: "checking" | "signing_in" }
   | { state: "unreachable"; message: string }
   | { state: "signed_out"; refusal: string | undefined }
   | ({ state: "signed_in" } & Identity);
 
 export const session = new Cell<Session>({ state: "checking" });
+
+/** For whatever must not be there for the next person who signs in. */
+export function sessionCell<Value>(initial: Value): Cell<Value> {
+  const cell = new Cell(initial);
+  session.subscribe(() => cell.set(initial));
+  return cell;
+}
 
 tokenRefusal.subscribe(() => {
   if (tokenRefusal.value === undefined) return;
@@ -43,6 +50,15 @@ export async function signIn(token: string): Promise<void> {
   await checkSession();
 }
 
+/** `up` prints a link that ends in `#token=SECRET`. Its entry in the tab's history is replaced, secret and all. */
+export function takeTokenFromAddress(): void {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (token === null || location.hash.startsWith("#/")) return;
+  history.replaceState(null, "", "#/");
+  session.set({ state: "signing_in" });
+  void signIn(token);
+}
+
 export function signOut(): void {
   storedToken.forget();
   session.set({ state: "signed_out", refusal: undefined });
@@ -51,7 +67,7 @@ export function signOut(): void {
 const identity = () => (session.value.state === "signed_in" ? session.value : undefined);
 
 export const mayWrite = (): boolean => (identity()?.access ?? "read") !== "read";
-export const seesAllMail = (): boolean => identity()?.access === "admin";
+export const isAdmin = (): boolean => identity()?.access === "admin";
 
 /** The author of what is sent from here. */
 export const ownName = (): string => identity()?.agent ?? OPERATOR;

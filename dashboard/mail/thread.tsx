@@ -1,44 +1,60 @@
-import { CheckCheck, ChevronLeft } from "lucide-preact";
-import type { TrackedMessage } from "../../src/fleet/mail/mailbox.js";
-import { BROADCAST } from "../../src/schemas/records.js";
-import { MessageButton } from "../actions/message-dialog.js";
-import { ownName } from "../api/session.js";
+import { CheckCheck } from "lucide-preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { useQuery } from "../api/use-query.js";
-import { List, oneLine, Prose } from "../parts/agent-text.js";
+import { oneLine } from "../parts/agent-text.js";
 import { Loaded } from "../parts/loaded.js";
-import { Avatar, Priority } from "../parts/marks.js";
-import { Ago } from "../parts/time.js";
-import { taskHref } from "../shell/route.js";
+import { BackToList } from "../parts/page.js";
+import { hrefWith, route, taskHref } from "../shell/route.js";
+import type { Letter } from "./desk.js";
+import { LetterView, withoutRe } from "./letter.js";
 
-export const recipientOf = ({ recipient }: TrackedMessage): string =>
-  recipient === BROADCAST ? "everyone" : recipient;
+const LATEST = "latest";
 
-const withoutRe = (subject: string) => subject.replace(/^Re: /i, "");
+interface Props {
+  /** Any message in it, which is the one that is brought into view. */
+  id: string;
+  /** A cursor, or "latest". Without one, the page is that of the message. */
+  page: string | undefined;
+  back: string;
+  onLoad: (threadId: string | undefined) => void;
+}
 
-export function Thread({ id, back }: { id: string; back: string }) {
-  const query = useQuery("mail.thread", { message_id: id }, ["message"]);
+export function Thread({ id, page, back, onLoad }: Props) {
+  const input = { message_id: id, limit: 100, around: page === undefined, cursor: page === LATEST ? undefined : page };
+  const query = useQuery("mail.thread", input, ["message"]);
+  const threadId = query.data?.messages[0]?.thread_id;
+  const start = useRef<HTMLLIElement>(null);
+  useLayoutEffect(() => {
+    onLoad(threadId);
+    start.current?.focus();
+  }, [threadId]);
+
+  const pageLink = (target: string, label: string) => (
+    <a class="panel-foot" href={hrefWith({ page: target, cursor: route.value.params.cursor })}>
+      {label}
+    </a>
+  );
   return (
     <Loaded query={query}>
-      {({ messages }) => {
-        const [first, last] = [messages[0], messages.at(-1)] as [TrackedMessage, TrackedMessage];
+      {({ messages, cursor, newer }) => {
+        const topic = withoutRe(messages[0]?.subject ?? "");
+        const named = page === undefined ? messages.find(({ message_id }) => message_id === id) : messages.at(-1);
+        const marks = { ref: start, tabIndex: -1, "aria-current": messages.length > 1 };
         return (
           <>
             <div class="panel-head">
-              <a class="icon-button narrow-only" href={back} aria-label="All threads">
-                <ChevronLeft />
-              </a>
-              <h2>{oneLine(first.subject) || "No subject"}</h2>
-              <MessageButton
-                label="Reply"
-                recipient={last.sender === ownName() ? last.recipient : last.sender}
-                subject={`Re: ${withoutRe(oneLine(first.subject))}`}
-                reply_to={last.message_id}
-                task_id={last.task_id}
-              />
+              <BackToList href={back} label="All threads" />
+              <h2>{oneLine(topic) || "No subject"}</h2>
             </div>
-            <List class="rows messages" items={messages}>
-              {(message) => <Message message={message} topic={withoutRe(first.subject)} />}
-            </List>
+            {cursor !== null && pageLink(cursor, "Earlier messages")}
+            <ul class="rows messages">
+              {messages.map((letter) => (
+                <li key={letter.message_id} {...(letter === named && marks)}>
+                  <Message letter={letter} topic={topic} />
+                </li>
+              ))}
+            </ul>
+            {newer && pageLink(LATEST, "Latest messages")}
           </>
         );
       }}
@@ -46,33 +62,19 @@ export function Thread({ id, back }: { id: string; back: string }) {
   );
 }
 
-function Message({ message, topic }: { message: TrackedMessage; topic: string }) {
-  const { sender, subject, unread_by, task_id } = message;
+function Message({ letter, topic }: { letter: Letter; topic: string }) {
+  const { unread_by, task_id } = letter;
   return (
-    <>
-      <Avatar name={sender} />
-      <div>
-        <div class="row">
-          <span class="clipped">
-            <strong>{sender}</strong> <span class="muted">to {recipientOf(message)}</span>
-          </span>
-          <Priority priority={message.priority} />
-          <span class="muted small end">
-            <Ago time={message.sent_at} />
-          </span>
-        </div>
-        {withoutRe(subject) !== topic && <p class="title">{oneLine(subject)}</p>}
-        <Prose text={message.body} />
-        <p class="row muted small">
-          {unread_by.length === 0 ? <CheckCheck /> : <span class="unread" />}
-          {unread_by.length === 0 ? "Acknowledged" : `Not yet acknowledged by ${oneLine(unread_by.join(", "))}`}
-          {task_id && (
-            <a class="end" href={taskHref(task_id)}>
-              Open its task
-            </a>
-          )}
-        </p>
-      </div>
-    </>
+    <LetterView letter={letter} topic={topic}>
+      <span class="row muted small">
+        {unread_by.length === 0 ? <CheckCheck /> : <span class="unread" />}
+        {unread_by.length === 0 ? "Acknowledged" : `Not yet acknowledged by ${oneLine(unread_by.join(", "))}`}
+      </span>
+      {task_id && (
+        <a class="small end" href={taskHref(task_id)}>
+          Open its task
+        </a>
+      )}
+    </LetterView>
   );
 }

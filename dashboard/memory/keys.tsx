@@ -61,7 +61,7 @@ function Table({ keys }: { keys: ListedKey[] }) {
       <thead>
         <tr>
           <th>Key</th>
-          <th class="wide-only">Value</th>
+          <th class="widest-only">Value</th>
           <th class="medium wide-only">Type</th>
           <th class="short wide-only">Writer</th>
           <th class="tiny right">Written</th>
@@ -70,14 +70,14 @@ function Table({ keys }: { keys: ListedKey[] }) {
       <tbody>
         {keys.map((entry) => (
           <tr key={entry.key}>
-            <td class="clipped">
+            <td>
               <a class="title mono" href={keyHref(entry.key)}>
                 {entry.key}
               </a>
             </td>
-            <td class="wide-only mono muted clipped">{previewOf(entry)}</td>
-            <td class="wide-only muted clipped">{entry.schema ? <Badge>{entry.schema}</Badge> : entry.value_type}</td>
-            <td class="wide-only clipped">{entry.agent_id}</td>
+            <td class="widest-only mono muted clipped">{previewOf(entry)}</td>
+            <td class="wide-only muted">{entry.schema ? <Badge>{entry.schema}</Badge> : entry.value_type}</td>
+            <td class="wide-only">{entry.agent_id}</td>
             <td class="muted right">
               <Ago time={entry.timestamp} />
             </td>

@@ -1,8 +1,9 @@
 import { Bot } from "lucide-preact";
 import type { Board, BoardTask } from "../../src/fleet/board.js";
+import { AddAgentButton } from "../actions/fleet-forms.js";
 import { List, oneLine } from "../parts/agent-text.js";
 import { Empty } from "../parts/empty.js";
-import { Avatar, Badge, Meter, StateIcon } from "../parts/marks.js";
+import { Avatar, Meter, ProblemBadge, StateIcon } from "../parts/marks.js";
 import { Panel } from "../parts/page.js";
 import { Ago } from "../parts/time.js";
 import { taskHref } from "../shell/route.js";
@@ -23,7 +24,7 @@ export function Agents({ agents }: Pick<Board, "agents">) {
   const filledRoles = new Set(active.flatMap(({ roles }) => roles));
   const unseen = agents.filter((agent) => !hasActed(agent) && !filledRoles.has(agent.id)).map(({ id }) => id);
   return (
-    <Panel title="Agents" aside={active.length > 0 && <span class="muted">Last active</span>}>
+    <Panel title="Agents" aside={<AddAgentButton />}>
       {active.length === 0 && (
         <Empty icon={Bot} title="No agent has been active">
           Each appears with its first read or write.
@@ -46,10 +47,16 @@ function AgentRow({ agent }: { agent: Agent }) {
         <Avatar name={id} />
       </span>
       <div>
-        <div class="row">
-          <span class="title clipped">{id}</span>
-          <span class="muted small clipped">{roles.join(", ")}</span>
-          <span class="muted small end">{last_active && <Ago time={last_active} />}</span>
+        <div class="row wrapping">
+          <span class="title">{id}</span>
+          <span class="muted small">{roles.join(", ")}</span>
+          <span class="muted small end">
+            {last_active && (
+              <>
+                active <Ago time={last_active} />
+              </>
+            )}
+          </span>
         </div>
         {holding.slice(0, TASKS_SHOWN).map((task) => (
           <Held key={task.task_id} task={task} />
@@ -66,12 +73,12 @@ function Held({ task }: { task: BoardTask }) {
   return (
     <div class="row held">
       <StateIcon state={task.state} named />
-      <a class="clipped quiet" href={taskHref(task.task_id)}>
+      <a class="two-lines quiet" href={taskHref(task.task_id)}>
         {oneLine(task.title || task.task_id)}
       </a>
       <span class="end">
         {task.lapsed ? (
-          <Badge tone="red">Lapsed</Badge>
+          <ProblemBadge problem="lapsed" />
         ) : (
           hasProgress && <Meter percent={task.progress_pct} label="Progress" />
         )}

@@ -1,18 +1,20 @@
 import { Sparkles } from "lucide-preact";
 import type { Board } from "../../src/fleet/board.js";
 import { taskStates } from "../../src/fleet/tasks/task.js";
-import { AssignButton } from "../actions/assign-dialog.js";
-import { MessageButton } from "../actions/message-dialog.js";
+import { AssignButton } from "../actions/assignment-forms.js";
+import { PauseButton } from "../actions/fleet-forms.js";
+import { MessageButton } from "../actions/message-form.js";
 import type { Query } from "../api/use-query.js";
 import { Empty } from "../parts/empty.js";
 import { Loaded } from "../parts/loaded.js";
 import { looks, StateIcon } from "../parts/marks.js";
 import { Page } from "../parts/page.js";
 import { counted, formatCount, labelOf } from "../parts/wording.js";
-import { href } from "../shell/route.js";
+import { href, type Params } from "../shell/route.js";
 import { ActivityChart } from "./activity-chart.js";
 import { Agents, hasActed, isWorking } from "./agents.js";
 import { Attention } from "./attention.js";
+import { Spending } from "./spending.js";
 
 const totalOf = ({ counts }: Board) => taskStates.reduce((sum, state) => sum + counts[state], 0);
 
@@ -25,9 +27,10 @@ function summaryOf(board: Board): string {
   return total === 0 ? working : `${working} · ${formatCount(counts.completed)} of ${counted(total, "task")} completed`;
 }
 
-export function Overview({ board: query, span }: { board: Query<Board>; span: string | undefined }) {
+export function Overview({ board: query, params }: { board: Query<Board>; params: Params }) {
   const actions = (
     <>
+      <PauseButton />
       <MessageButton label="New message" />
       <AssignButton />
     </>
@@ -45,11 +48,14 @@ export function Overview({ board: query, span }: { board: Query<Board>; span: st
                 </div>
               ) : (
                 <div class="stack">
-                  <Attention board={board} />
-                  <ActivityChart span={span} />
+                  <Attention board={board} isOpen={params.attention === "all"} />
+                  <ActivityChart span={params.span} />
                 </div>
               )}
-              <Agents agents={board.agents} />
+              <div class="stack">
+                <Spending />
+                <Agents agents={board.agents} />
+              </div>
             </div>
           </>
         )}

@@ -30,6 +30,11 @@ export function Prose({ text }: { text: string | null | undefined }) {
 /** For a title or a row, where the rest would be cut off anyway. */
 export const oneLine = (text: string): string => (text.length > 300 ? `${text.slice(0, 300)}…` : text);
 
+/** For the middle of a sentence. */
+export const inQuotes = (text: string): string => `“${text.length > 80 ? `${text.slice(0, 80)}…` : text}”`;
+
+export const nameOf = (task: { task_id: string; title: string }): string => inQuotes(task.title || task.task_id);
+
 export function webAddress(text: string): URL | undefined {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   return url?.protocol === "https:" || url?.protocol === "http:" ? url : undefined;

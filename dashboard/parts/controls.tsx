@@ -16,15 +16,24 @@ interface FilterProps {
   /** The parameter in the address that it sets. */
   param: string;
   label: string;
+  /** What it reads while it filters nothing. */
+  any?: string;
   value: string | undefined;
   options: readonly string[];
   labelOf?: (option: string) => string;
 }
 
-export function Filter({ param, label, value, options, labelOf = String }: FilterProps) {
+export function Filter({
+  param,
+  label,
+  any = `Any ${label.toLowerCase()}`,
+  value,
+  options,
+  labelOf = String,
+}: FilterProps) {
   return (
     <select aria-label={label} value={value ?? ""} onChange={(event) => refine({ [param]: event.currentTarget.value })}>
-      <option value="">Any {label.toLowerCase()}</option>
+      <option value="">{any}</option>
       {[...new Set([...options, ...(value ? [value] : [])])].map((option) => (
         <option key={option} value={option}>
           {labelOf(option)}

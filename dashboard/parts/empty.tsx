@@ -6,16 +6,18 @@ interface Props {
   title: string;
   /** One that would fill the view. */
   command?: string;
+  action?: ComponentChildren;
   children?: ComponentChildren;
 }
 
-export function Empty({ icon: Icon, title, command, children }: Props) {
+export function Empty({ icon: Icon, title, command, action, children }: Props) {
   return (
     <div class="empty">
       <Icon />
       <p class="empty-title">{title}</p>
       {children && <p class="muted">{children}</p>}
       {command && <Command text={command} />}
+      {action}
     </div>
   );
 }

@@ -1,8 +1,9 @@
 import { SearchX, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useCell } from "../api/cell.js";
-import { connection } from "../api/feed.js";
+import { announce, connection } from "../api/feed.js";
 import type { Query } from "../api/use-query.js";
+import { Button } from "./button.js";
 import { Empty } from "./empty.js";
 
 export function Loaded<Data>({ query, children }: { query: Query<Data>; children: (data: Data) => ComponentChildren }) {
@@ -24,9 +25,16 @@ export function Loaded<Data>({ query, children }: { query: Query<Data>; children
       </p>
     );
   }
-  const isAbsent = error.code === "not_found";
+  if (error.code === "not_found") {
+    return (
+      <Empty icon={SearchX} title="Not found">
+        {error.message}
+      </Empty>
+    );
+  }
+  const again = error.code === "unavailable" && <Button onClick={() => announce()}>Try again</Button>;
   return (
-    <Empty icon={isAbsent ? SearchX : TriangleAlert} title={isAbsent ? "Not found" : "This could not be loaded"}>
+    <Empty icon={TriangleAlert} title="This could not be loaded" action={again}>
       {error.message}
     </Empty>
   );

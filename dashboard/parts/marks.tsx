@@ -13,7 +13,8 @@ import {
 } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import type { GraphTask } from "../../src/fleet/tasks/neighbourhood.js";
-import { labelOf } from "./wording.js";
+import type { Problem } from "../../src/fleet/tasks/task-view.js";
+import { labelOf, wholePercent } from "./wording.js";
 
 export type Tone = "grey" | "teal" | "blue" | "amber" | "violet" | "green" | "red";
 type State = GraphTask["state"];
@@ -49,6 +50,18 @@ export function StateBadge({ state }: { state: State }) {
   );
 }
 
+export const problemTones: Record<Problem, Tone> = {
+  lapsed: "red",
+  failed: "red",
+  stuck: "red",
+  blocked: "amber",
+  overdue: "amber",
+};
+
+export function ProblemBadge({ problem }: { problem: Problem }) {
+  return <Badge tone={problemTones[problem]}>{labelOf(problem)}</Badge>;
+}
+
 /** Only a raised priority is worth the eye's time. */
 export function Priority({ priority }: { priority: string }) {
   if (priority !== "critical" && priority !== "high") return null;
@@ -62,7 +75,7 @@ export function Meter({ percent, label, tone = "blue" }: { percent: number; labe
         <span style={{ width: `${percent}%` }} />
       </span>
       <span class="unseen">{label} </span>
-      {Math.round(percent)}%
+      {wholePercent(percent)}%
     </span>
   );
 }

@@ -1,25 +1,30 @@
 import { ChevronLeft } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
+import { lastAddressOf, markReturn } from "../shell/places.js";
 
 interface PageProps {
   title: string;
   summary?: ComponentChildren;
-  back?: { href: string; label: string };
+  /** Leads to whichever of these views was left last, as it was left. */
+  back?: { views: readonly string[]; label: string };
   actions?: ComponentChildren;
   children: ComponentChildren;
 }
 
 export function Page({ title, summary, back, actions, children }: PageProps) {
-  useEffect(() => {
+  useLayoutEffect(() => {
     document.title = `${title} · memory-sync`;
+    return () => {
+      document.title = "memory-sync";
+    };
   }, [title]);
   return (
     <>
       <div class="page-head">
         <div>
           {back && (
-            <a class="back" href={back.href}>
+            <a class="back" href={lastAddressOf(back.views)} onClick={markReturn}>
               <ChevronLeft />
               {back.label}
             </a>
@@ -43,6 +48,15 @@ export function Panel(props: { title: string; aside?: ComponentChildren; childre
       </div>
       {props.children}
     </section>
+  );
+}
+
+/** On a narrow screen, a list and what was chosen from it take turns. */
+export function BackToList({ href, label }: { href: string; label: string }) {
+  return (
+    <a class="icon-button narrow-only" href={href} aria-label={label} onClick={markReturn}>
+      <ChevronLeft />
+    </a>
   );
 }
 

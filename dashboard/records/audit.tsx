@@ -1,13 +1,15 @@
-import type { AuditReport } from "../../src/schemas/records.js";
+import { type AuditReport, recordSchemas } from "../../src/schemas/records.js";
 import { List, oneLine, Prose } from "../parts/agent-text.js";
 import { Badge } from "../parts/marks.js";
 import { counted, labelOf } from "../parts/wording.js";
+import { AddedFields, addedTo } from "./added-fields.js";
 
 const verdictTones = { pass: "green", pass_with_warnings: "amber", fail: "red" } as const;
 const severityTones = { critical: "red", high: "red", medium: "amber", low: "grey", info: "grey" } as const;
 const severities = Object.keys(severityTones);
 
-export function Audit({ audit: { verdict, findings, overall_score } }: { audit: AuditReport }) {
+export function Audit({ audit }: { audit: AuditReport }) {
+  const { verdict, findings, overall_score } = audit;
   const worstFirst = findings.toSorted((a, b) => severities.indexOf(a.severity) - severities.indexOf(b.severity));
   return (
     <div class="record">
@@ -34,6 +36,7 @@ export function Audit({ audit: { verdict, findings, overall_score } }: { audit: 
           </>
         )}
       </List>
+      <AddedFields fields={addedTo(audit, recordSchemas.audit_report)} />
     </div>
   );
 }

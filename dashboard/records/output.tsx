@@ -1,8 +1,9 @@
 import { FileCode } from "lucide-preact";
-import type { BuilderOutput } from "../../src/schemas/records.js";
+import { type BuilderOutput, recordSchemas } from "../../src/schemas/records.js";
 import { List, oneLine } from "../parts/agent-text.js";
 import { Badge } from "../parts/marks.js";
 import { counted } from "../parts/wording.js";
+import { AddedFields, addedTo } from "./added-fields.js";
 
 const resultTones = [
   ["passed", "green"],
@@ -10,7 +11,8 @@ const resultTones = [
   ["skipped", "grey"],
 ] as const;
 
-export function Output({ output: { language, files, test_results, dependencies = [] } }: { output: BuilderOutput }) {
+export function Output({ output }: { output: BuilderOutput }) {
+  const { language, files, test_results, dependencies = [] } = output;
   return (
     <div class="record">
       <div class="record-head">
@@ -37,6 +39,7 @@ export function Output({ output: { language, files, test_results, dependencies =
           </>
         )}
       </List>
+      <AddedFields fields={addedTo(output, recordSchemas.builder_output)} />
       {dependencies.length > 0 && <p class="record-foot muted">Needs {oneLine(dependencies.join(", "))}</p>}
     </div>
   );

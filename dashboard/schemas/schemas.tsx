@@ -1,13 +1,13 @@
-import { ChevronLeft } from "lucide-preact";
 import { stringifyJson } from "../../src/json/stringify.js";
 import type { TypeView } from "../../src/memory/record-types/results.js";
 import { useQuery } from "../api/use-query.js";
 import { oneLine, Prose } from "../parts/agent-text.js";
 import { Tabs } from "../parts/controls.js";
-import { JsonText } from "../parts/json-text.js";
+import { CopyButton } from "../parts/copy-button.js";
+import { indentJson, JsonText } from "../parts/json-text.js";
 import { Loaded } from "../parts/loaded.js";
 import { Badge } from "../parts/marks.js";
-import { Page } from "../parts/page.js";
+import { BackToList, Page } from "../parts/page.js";
 import { href } from "../shell/route.js";
 
 export function Schemas({ name, version }: { name: string | undefined; version: string | undefined }) {
@@ -27,7 +27,7 @@ export function Schemas({ name, version }: { name: string | undefined; version: 
                       aria-current={type.name === shown ? "true" : undefined}
                     >
                       <span class="row">
-                        <span class="title clipped">{type.name}</span>
+                        <span class="title">{type.name}</span>
                         {!type.built_in && <Badge tone="blue">Registered</Badge>}
                         <span class="muted small end">{type.version}</span>
                       </span>
@@ -57,15 +57,13 @@ function Schema({ name, version }: { name: string; version: string | undefined }
         });
         const documents = {
           "Upgrade from the major before": type.upgrade,
-          Example: type.example,
+          Example: type.example && { type: name, version: Number.parseInt(type.version, 10), data: type.example },
           "JSON Schema": type.schema,
         };
         return (
           <>
             <div class="panel-head">
-              <a class="icon-button narrow-only" href={href("schemas")} aria-label="All record types">
-                <ChevronLeft />
-              </a>
+              <BackToList href={href("schemas")} label="All record types" />
               <h2>{name}</h2>
               <Tabs label="Versions" tabs={tabs} />
             </div>
@@ -79,7 +77,10 @@ function Schema({ name, version }: { name: string; version: string | undefined }
                 value && (
                   <details key={title}>
                     <summary>{title}</summary>
-                    <JsonText text={stringifyJson(value)} />
+                    <div class="copyable">
+                      <CopyButton text={indentJson(stringifyJson(value))} />
+                      <JsonText text={stringifyJson(value)} />
+                    </div>
                   </details>
                 ),
             )}

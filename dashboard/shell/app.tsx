@@ -14,9 +14,9 @@ export function App() {
     return () => clearTimeout(timer);
   }, [current]);
 
-  if (current.state === "checking") return null;
   if (current.state === "signed_in") return <Frame identity={current} />;
   if (current.state === "signed_out") return <SignIn refusal={current.refusal} />;
+  if (current.state !== "unreachable") return null;
   return (
     <main class="gate">
       <h1 class="unseen">memory-sync</h1>

@@ -1,14 +1,18 @@
-import { Unplug } from "lucide-preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { dialog } from "../actions/dialog.js";
-import { Toast } from "../actions/toast.js";
+import { Pauses } from "../actions/fleet-forms.js";
+import { Toasts } from "../actions/toast.js";
 import { useCell } from "../api/cell.js";
-import { connection, followFeed } from "../api/feed.js";
+import { followFeed } from "../api/feed.js";
 import { call } from "../api/request.js";
 import type { Identity } from "../api/session.js";
 import { useLoad } from "../api/use-query.js";
+import { loadDesk } from "../mail/desk.js";
+import { Outage } from "../parts/outage.js";
 import { setClock } from "../parts/time.js";
+import { keepFocus } from "./focus.js";
 import { Navigation } from "./navigation.js";
+import { keepPlaces } from "./places.js";
 import { route } from "./route.js";
 import { listenForShortcuts } from "./shortcuts.js";
 import { TopBar } from "./top-bar.js";
@@ -22,39 +26,29 @@ async function loadBoard(signal: AbortSignal) {
 
 export function Frame({ identity }: { identity: Identity }) {
   const { view, params } = useCell(route);
-  const board = useLoad("board", loadBoard, ["task", "agents"]);
+  const board = useLoad("board", loadBoard, ["task", "agents", "pauses"]);
+  // A notice leaves the inbox when its task moves on.
+  const desk = useLoad("desk", loadDesk, ["message", "task"]);
+  const main = useRef<HTMLElement>(null);
   useEffect(followFeed, []);
   useEffect(listenForShortcuts, []);
-
-  // As a page load would, so that the keyboard and screen readers start at the new content.
-  const main = useRef<HTMLElement>(null);
-  const place = `${view} ${params.id ?? params.key ?? params.q} ${params.cursor}`;
-  const shown = useRef(place);
-  useEffect(() => {
-    if (shown.current === place) return;
-    shown.current = place;
-    if (!document.activeElement?.matches("main input, main select")) main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }, [place]);
+  useLayoutEffect(() => keepPlaces(main.current as HTMLElement), []);
+  useLayoutEffect(() => keepFocus(main.current as HTMLElement), []);
 
   return (
     <div class="frame">
       <button type="button" class="button skip" onClick={() => main.current?.focus()}>
         Skip to content
       </button>
-      <Navigation view={view} board={board.data} />
+      <Navigation view={view} board={board.data} desk={desk.data} />
       <TopBar identity={identity} />
       <main ref={main} tabIndex={-1}>
-        {useCell(connection) === "disconnected" && (
-          <p class="callout tone-amber" role="alert">
-            <Unplug />
-            Disconnected from the server, so this may be out of date. Reconnecting…
-          </p>
-        )}
-        <View view={view} params={params} board={board} />
+        <Outage>, so this may be out of date</Outage>
+        <Pauses targets={board.data?.paused} />
+        <View {...{ view, params, board, desk }} />
       </main>
       {useCell(dialog)}
-      <Toast />
+      <Toasts />
     </div>
   );
 }

@@ -5,6 +5,8 @@ export type Params = Record<string, string | undefined>;
 export interface Route {
   view: string;
   params: Params;
+  /** "returned" is by the browser's Back or Forward, and "refined" by a filter. */
+  arrival: "opened" | "returned" | "refined";
 }
 
 /** Ids and keys are any text, so they go in the query, where nothing in them has a meaning. */
@@ -15,15 +17,29 @@ export function href(view: string, params: Params = {}): string {
 
 export const taskHref = (id: string): string => href("task", { id });
 export const keyHref = (key: string): string => href("key", { key });
+/** Any message's id leads to that message, in its thread. */
 export const threadHref = (id: string): string => href("mail", { id });
 
-function read(): Route {
+export const route = new Cell<Route>({ view: "", params: {}, arrival: "opened" });
+
+/** Marks the entries of the history that have been on screen. */
+const SEEN = "seen";
+
+function read(arrival: Route["arrival"]): void {
   const [, view = "", query] = /^#\/([^?]*)\??(.*)$/.exec(location.hash) ?? [];
-  return { view, params: Object.fromEntries(new URLSearchParams(query)) };
+  route.set({ view, params: Object.fromEntries(new URLSearchParams(query)), arrival });
 }
 
-export const route = new Cell(read());
-addEventListener("hashchange", () => route.set(read()));
+/** `prepare` may change each new address before it is read. */
+export function followAddress(prepare: () => void): void {
+  const arrive = () => {
+    prepare();
+    read(history.state === SEEN ? "returned" : "opened");
+    history.replaceState(SEEN, "");
+  };
+  arrive();
+  addEventListener("hashchange", arrive);
+}
 
 /** The current view with some parameters changed. Any change but of the cursor starts from the first page. */
 export const hrefWith = (changes: Params): string =>
@@ -35,6 +51,9 @@ export function go(target: string): void {
 
 /** For filters, whose every keystroke should not be a step in the browser's history. */
 export function refine(changes: Params): void {
-  history.replaceState(null, "", hrefWith(changes));
-  route.set(read());
+  history.replaceState(SEEN, "", hrefWith(changes));
+  read("refined");
 }
+
+export const numberIn = (param: string | undefined): number | undefined =>
+  param === undefined ? undefined : Number(param);

@@ -2,6 +2,7 @@ import { Compass } from "lucide-preact";
 import type { Board } from "../../src/fleet/board.js";
 import type { Query } from "../api/use-query.js";
 import { Findings } from "../findings/findings.js";
+import type { Desk } from "../mail/desk.js";
 import { Mail } from "../mail/mail.js";
 import { KeyPage } from "../memory/key-page.js";
 import { Keys } from "../memory/keys.js";
@@ -16,18 +17,20 @@ import { TaskList } from "../tasks/task-list.js";
 import { TaskPage } from "../tasks/task-page.js";
 import type { Route } from "./route.js";
 
-export function View({ view, params, board }: Route & { board: Query<Board> }) {
+type Props = Pick<Route, "view" | "params"> & { board: Query<Board>; desk: Query<Desk> };
+
+export function View({ view, params, board, desk }: Props) {
   switch (view) {
     case "":
-      return <Overview board={board} span={params.span} />;
+      return <Overview board={board} params={params} />;
     case "tasks":
-      return <TaskBoard board={board.data} assignee={params.assignee} />;
+      return <TaskBoard board={board.data} params={params} />;
     case "list":
       return <TaskList board={board.data} params={params} />;
     case "graph":
-      return <GraphPage around={params.id} />;
+      return <GraphPage around={params.id} attention={params.attention} />;
     case "task":
-      return <TaskPage key={params.id} id={params.id ?? ""} />;
+      return <TaskPage key={params.id} id={params.id ?? ""} desk={desk.data} />;
     case "memory":
       return <Keys board={board.data} params={params} />;
     case "key":
@@ -35,7 +38,7 @@ export function View({ view, params, board }: Route & { board: Query<Board> }) {
     case "search":
       return <SearchResults params={params} />;
     case "mail":
-      return <Mail id={params.id} cursor={params.cursor} />;
+      return <Mail desk={desk} params={params} />;
     case "findings":
       return <Findings params={params} />;
     case "schemas":

@@ -1,12 +1,14 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { GraphTask } from "../../src/fleet/tasks/neighbourhood.js";
+import { isDeadEnd } from "../../src/fleet/tasks/rules/explain.js";
 import { oneLine } from "../parts/agent-text.js";
-import { looks, StateIcon } from "../parts/marks.js";
+import { looks, problemTones, StateIcon } from "../parts/marks.js";
 import { labelOf } from "../parts/wording.js";
 import { taskHref } from "../shell/route.js";
 import { layOut, linksOf, NODE } from "./graph-layout.js";
 
-const holdsUp = ({ state }: GraphTask) => state === "missing" || state === "failed" || state === "cancelled";
+/** Whether its arrows to stuck tasks are why they are stuck. */
+export const holdsUp = (task: GraphTask): boolean => isDeadEnd(task) || task.attention === "stuck";
 
 /** Arrows run from a task to those that wait for it. */
 export function DependencyGraph(props: { tasks: GraphTask[]; current?: string | undefined }) {
@@ -31,7 +33,7 @@ export function DependencyGraph(props: { tasks: GraphTask[]; current?: string | 
             <path d="M0 0L6 3L0 6z" />
           </marker>
           {edges.map(({ from, to, path }) => {
-            const isBroken = holdsUp(tasks[from] as GraphTask) && tasks[to]?.state === "waiting";
+            const isBroken = holdsUp(tasks[from] as GraphTask) && tasks[to]?.attention === "stuck";
             return <path key={`${from} ${to}`} d={path} class={isBroken ? "edge broken" : "edge"} />;
           })}
         </svg>
@@ -39,9 +41,11 @@ export function DependencyGraph(props: { tasks: GraphTask[]; current?: string | 
           <a
             key={task.task_id}
             href={taskHref(task.task_id)}
-            class={`node ${task.state} tone-${task.lapsed ? "red" : looks[task.state].tone}`}
+            class={`node ${task.attention ? `tone-${problemTones[task.attention]}` : `${task.state} tone-${looks[task.state].tone}`}`}
             aria-current={task.task_id === props.current ? "true" : undefined}
-            title={oneLine(task.title || task.task_id)}
+            title={[task.title, task.task_id, task.holder ?? task.assigned_to]
+              .flatMap((text) => (text ? oneLine(text) : []))
+              .join("\n")}
             style={{
               left: `${corners[at]?.x}px`,
               top: `${corners[at]?.y}px`,
@@ -52,7 +56,7 @@ export function DependencyGraph(props: { tasks: GraphTask[]; current?: string | 
             <StateIcon state={task.state} />
             <span class="title two-lines">{oneLine(task.title || task.task_id)}</span>
             <span class="muted small clipped">
-              {task.lapsed ? "Lapsed" : labelOf(task.state)}
+              {labelOf(task.attention ?? task.state)}
               {task.assigned_to && ` · ${task.holder ?? task.assigned_to}`}
             </span>
           </a>

@@ -1,20 +1,20 @@
 import type { TaskView } from "../../src/fleet/tasks/task-view.js";
-import { Badge, Priority } from "../parts/marks.js";
+import { Badge, Priority, ProblemBadge } from "../parts/marks.js";
 
 export function TaskFlags({ task }: { task: TaskView }) {
-  const isRework = task.audit?.verdict === "fail" && (task.state === "ready" || task.state === "in_progress");
+  const { attention, state, overdue, audit, repeat } = task;
+  const isRework = audit?.verdict === "fail" && (state === "ready" || state === "in_progress");
   return (
     <>
-      {task.lapsed && <Badge tone="red">Lapsed</Badge>}
-      {task.overdue && <Badge tone="amber">Overdue</Badge>}
+      {attention && attention !== state && <ProblemBadge problem={attention} />}
+      {overdue && attention !== "overdue" && <ProblemBadge problem="overdue" />}
       {isRework && <Badge tone="violet">Rework</Badge>}
+      {repeat !== null && <Badge>Repeats</Badge>}
       <Priority priority={task.priority} />
     </>
   );
 }
 
 /** Who has it, who did it, or else whose turn it is. */
-export function personOn(task: TaskView): string {
-  const next = { in_review: task.reviewer, completed: task.worker }[task.state as string];
-  return task.holder ?? next ?? task.assigned_to;
-}
+export const personOn = ({ holder, reviewer, state, worker, assigned_to }: TaskView): string =>
+  holder ?? reviewer ?? (state === "completed" ? worker : null) ?? assigned_to;

@@ -1,15 +1,28 @@
+import type { TaskDetail } from "../../src/fleet/tasks/show-task.js";
+import type { TaskView } from "../../src/fleet/tasks/task-view.js";
+import { oneLine } from "../parts/agent-text.js";
 import { Ago } from "../parts/time.js";
 
-/** The fleet's explanation of a task, with the end of its lease as people read times. */
-export function Why({ task, why }: { task: { lease_expires_at: string | null }; why: string }) {
-  const time = task.lease_expires_at;
-  const [before, after] = time === null ? [] : why.split(`at ${time}`);
-  if (time === null || after === undefined) return <>{why}</>;
-  return (
-    <>
-      {before}
-      <Ago time={time} />
-      {after}
-    </>
-  );
+interface Props {
+  task: Pick<TaskView, "holder" | "lease_expires_at"> & Partial<Pick<TaskView, "available_at" | "message">>;
+  standing: Pick<TaskDetail, "reason" | "why">;
+}
+
+/** The fleet's own sentence, except where the reason is a time, which people read better as "5m ago". */
+export function Why({ task: { holder, lease_expires_at, available_at, message }, standing: { reason, why } }: Props) {
+  if (reason === "lapsed" && lease_expires_at) {
+    return (
+      <>
+        The lease of {holder} ran out <Ago time={lease_expires_at} />.
+      </>
+    );
+  }
+  if (reason === "not_due" && available_at) {
+    return (
+      <>
+        It can be claimed <Ago time={available_at} />. {oneLine(message ?? "")}
+      </>
+    );
+  }
+  return <>{why}</>;
 }

@@ -1,52 +1,23 @@
 import { expect, test } from "vitest";
 import {
+  assign,
+  dialogOf,
+  eventually,
   expectUsable,
+  fillIn,
   follow,
   openDashboard,
   press,
   region,
+  rowOf,
   scriptedFleet,
   see,
+  submit,
+  toastsOf,
   useChromium,
 } from "./open-dashboard.js";
 
 useChromium();
-
-async function fillIn(page, fields) {
-  for (const [label, text] of Object.entries(fields)) await page.getByRole("dialog").getByLabel(label).fill(text);
-}
-
-const problemBeside = (page, label) =>
-  page
-    .getByRole("dialog")
-    .getByLabel(label)
-    .evaluate((field) => document.getElementById(field.getAttribute("aria-describedby")).textContent);
-
-test("a task is assigned, after each problem was shown beside its field with nothing typed lost", async () => {
-  const { page, memory } = await openDashboard({ failures: ["422"] });
-  await press(page, "Assign task");
-  await fillIn(page, { Description: "Typed once", Assignee: "biulder" });
-  await press(page, "Assign");
-  await see(page, "Title is required.");
-  expect(await problemBeside(page, "Title")).toBe("Title is required.");
-  expect(await problemBeside(page, "Assignee")).toContain('Did you mean "builder"?');
-  await expectUsable(page);
-
-  const links = { "Depends on": "first, second", "Task id": "t1" };
-  await fillIn(page, { Title: "Ship it", Assignee: "builder", Deadline: "2099-01-01T09:00", ...links });
-  await page.getByLabel("Priority").selectOption("high");
-  await press(page, "Assign");
-  await follow(page, /^Open$/);
-  await see(page, 'Waiting for "first"');
-  expect((await memory.task.show({ task_id: "t1" })).task).toMatchObject({
-    title: "Ship it",
-    description: "Typed once",
-    assigned_by: "operator",
-    priority: "high",
-    deadline: "2099-01-01T00:00:00.000Z",
-    dependencies: ["first", "second"],
-  });
-});
 
 test("a task is retried, released and cancelled, and a missing one is assigned", async () => {
   const { page, memory } = await openDashboard({ fill: scriptedFleet, failures: ["404"] });
@@ -73,7 +44,7 @@ test("a task is retried, released and cancelled, and a missing one is assigned",
   await see(region(page, "Timeline"), "Out of scope");
   expect((await taskOf("reconcile")).state).toBe("cancelled");
 
-  await follow(page, "payout-export");
+  await follow(page, /^payout-export/);
   await press(page, "Assign it");
   await fillIn(page, { Title: "Export payouts", Description: "Daily", Assignee: "builder" });
   await press(page, "Assign");
@@ -90,36 +61,125 @@ test("a release is refused if someone else has claimed the task since it was on 
   expect((await memory.task.show({ task_id: "currency" })).task.holder).toBe("builder-1");
 });
 
-test("a message is sent, and a reply joins its thread", async () => {
-  const { page, memory } = await openDashboard({ view: "mail", failures: ["422"] });
-  await press(page, "New message");
-  await fillIn(page, { Recipient: "nobody", Subject: "Status?", Message: "How far are you?" });
-  await press(page, "Send");
-  await see(page, "not a known agent");
-  expect(await problemBeside(page, "Recipient")).toContain("not a known agent");
-  await fillIn(page, { Recipient: "builder" });
-  await press(page, "Send");
-  await follow(page, "Status?");
-  await press(page, "Reply");
-  await fillIn(page, { Message: "No hurry." });
-  await press(page, "Send");
-  await see(region(page, "Thread"), "How far are you?", "No hurry.");
-  const { messages } = await memory.as("builder").mail.inbox();
-  expect(messages).toMatchObject([
-    { sender: "operator" },
-    { subject: "Re: Status?", reply_to: messages[0].message_id },
-  ]);
+const taskIn = async (memory, task_id) => (await memory.task.show({ task_id })).task;
+const idsIn = async (memory, state) => (await memory.task.list({ state })).tasks.map(({ task_id }) => task_id).sort();
+
+const failing =
+  (...ids) =>
+  async (_, memory) => {
+    for (const task_id of ids) {
+      await assign(memory, task_id);
+      await memory.as("builder").task.update({ task_id, status: "failed" });
+    }
+  };
+
+test("a double click retries one task, though the next slides under the pointer, and the focus stays near", async () => {
+  const { page, memory } = await openDashboard({ fill: failing("a", "b", "c") });
+  const buttons = page.getByRole("button", { name: "Retry" });
+  const title = await region(page, "Needs attention").getByRole("link").first().textContent();
+  const retries = [];
+  page.on("request", (request) => request.url().endsWith("task.retry") && retries.push(request));
+  await buttons.first().click();
+  await eventually(() => buttons.count()).toBe(2);
+  expect(await page.evaluate(() => document.activeElement.closest("section")?.ariaLabel)).toBe("Needs attention");
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await see(toastsOf(page), `Reopened “${title}”`);
+  await expectUsable(page);
+  expect(retries).toHaveLength(1);
+  expect(await idsIn(memory, "ready")).toEqual([title.at(-1)]);
 });
 
-test("submitting again after a lost reply assigns the task once", async () => {
-  const { page, memory } = await openDashboard({ failures: ["ERR_FAILED"] });
-  const loseReply = (route) => route.fetch().then(() => route.abort());
-  await page.route("**/v1/task.assign", loseReply, { times: 1 });
-  await press(page, "Assign task");
-  await fillIn(page, { Title: "Once", Description: "Only", Assignee: "builder" });
-  await press(page, "Assign");
-  await see(page, "The server did not answer");
-  await press(page, "Assign");
-  await see(page, "Assigned to builder");
-  expect((await memory.task.list()).tasks).toHaveLength(1);
+test("a task is edited, reassigned, noted and scheduled, and an edit undoes nobody else's", async () => {
+  const fill = async (_, memory) => {
+    await assign(memory, "t", { deadline: "2099-01-01T00:00:30Z", review_by: "auditor" });
+    await memory.as("builder").task.claim();
+  };
+  const { page, memory } = await openDashboard({ fill, view: "task?id=t", failures: ["422"] });
+  await press(page, "Edit…");
+  expect(await page.getByLabel("Deadline").inputValue()).toBe("2099-01-01T09:00");
+  await memory.task.edit({ task_id: "t", description: "From elsewhere" });
+  await see(page, "From elsewhere");
+  await dialogOf(page).getByText("More options").click();
+  await submit(page, "Save", { Title: "Renamed", Reviewers: "", "Time for an attempt": "45m" });
+  await see(region(page, "Timeline"), "Title: Task t → Renamed");
+  expect(await taskIn(memory, "t")).toMatchObject({
+    description: "From elsewhere",
+    deadline: "2099-01-01T00:00:30Z",
+    review_by: null,
+    timeout: 2700,
+    holder: "builder",
+  });
+
+  await press(page, "Note…");
+  await submit(page, "Add note", { Note: "Use the new key" });
+  await see(region(page, "Timeline"), "Use the new key");
+
+  await press(page, "Reassign…");
+  await submit(page, "Reassign", { Assignee: "research" });
+  expect(await taskIn(memory, "t")).toMatchObject({ assigned_to: "research", holder: null, state: "ready" });
+
+  await press(page, "Schedule…");
+  await fillIn(page, { "Not before": "2098-01-01T09:00", Repeat: "every so often" });
+  await press(dialogOf(page), "Schedule");
+  await see(dialogOf(page).locator(".problem"), /^Repeat /);
+  await submit(page, "Schedule", { Repeat: "0 9 * * 1" });
+  await see(region(page, "Standing"), /It can be claimed in \d+y/);
+  await see(region(page, "Details"), "0 9 * * 1 (Asia/Tokyo)");
+  expect(await taskIn(memory, "t")).toMatchObject({ state: "waiting", not_before: "2098-01-01T00:00:00.000Z" });
+});
+
+test("a failed task is dismissed, and many are retried or cancelled at once", async () => {
+  const { page, show, memory } = await openDashboard({ fill: failing("a", "b", "c", "d", "e") });
+  await press(rowOf(page, "Task e"), "Dismiss…");
+  await submit(page, "Dismiss task");
+  await rowOf(page, "Task e").waitFor({ state: "detached" });
+  await assign(memory, "open");
+
+  await show("list");
+  for (const id of ["a", "b", "open"]) await page.getByLabel(`Select Task ${id}`).check();
+  await see(page, "3 selected");
+  await expectUsable(page);
+  await press(page, "Retry");
+  await see(toastsOf(page), /Reopened 2 tasks.*1 was left/);
+  expect(await idsIn(memory, "ready")).toEqual(["a", "b", "open"]);
+
+  await page.getByLabel("State").selectOption("failed");
+  await eventually(() => page.locator("tbody tr").count()).toBe(2);
+  await page.getByLabel("Select all on this page").check();
+  await press(page, "Cancel…");
+  await submit(page, "Cancel 2 tasks");
+  await see(page, "No task matches");
+  expect(await idsIn(memory, "cancelled")).toEqual(["c", "d", "e"]);
+});
+
+test("the fleet, or one role, is paused and resumed, and an agent is added", async () => {
+  const { page, memory } = await openDashboard({ fill: (_, memory) => assign(memory, "t") });
+  const claim = (agent) =>
+    memory
+      .as(agent)
+      .task.claim()
+      .then(
+        ({ task }) => task.task_id,
+        (error) => error.details.reason,
+      );
+  await press(page, "Add agent");
+  await submit(page, "Add", { Name: "mason", Roles: "builder" });
+  await see(region(page, "Agents"), "mason");
+  await press(page, "Add agent");
+  await submit(page, "Add", { Name: "mason", Roles: "auditor" });
+  await see(toastsOf(page), "mason was already known, and has the roles: builder, auditor");
+
+  for (const [target, words] of [
+    ["", "the whole fleet"],
+    ["builder", "builder"],
+  ]) {
+    await press(page, "Pause…");
+    await submit(page, "Pause", { "Agent or role": target });
+    await see(page, `New claims are paused for ${words}.`);
+    expect(await claim("mason")).toBe("paused");
+    await press(page, "Resume");
+    await page.getByText("New claims are paused").waitFor({ state: "detached" });
+  }
+  expect(await claim("mason")).toBe("t");
 });

@@ -22,6 +22,6 @@ test("each address in the manual opens a view", async () => {
     headings.push(await page.locator("h1").textContent());
   }
   expect(headings.join()).toBe(
-    "Overview,Tasks,Tasks,Tasks,Check EU tax rules,Memory,invoices/0042,Search,Mail,Findings,Schemas",
+    "Overview,Tasks,Tasks,Tasks,Check EU tax rules,Memory,invoices/0042,Search,Mail,Mail,Findings,Schemas",
   );
 });

@@ -1,10 +1,7 @@
 import { expect, test } from "vitest";
-import { expectUsable, openDashboard, press, region, see, serve, useChromium } from "./open-dashboard.js";
+import { assign, expectUsable, openDashboard, press, region, see, serve, useChromium } from "./open-dashboard.js";
 
 useChromium();
-
-const assign = (memory, task_id) =>
-  memory.task.assign({ task_id, title: `Task ${task_id}`, description: "", assigned_to: "builder" });
 
 test("what another process does appears without a reload, and without the poll behind the feed", async () => {
   const { page, memory } = await openDashboard({ view: "tasks" });
@@ -46,37 +43,4 @@ test("a flood of changes is shown in a few loads of one page", async () => {
   await see(page, "5,000 keys", "Next page");
   expect(loads).toBeLessThan(50);
   expect(await page.locator("tbody tr").count()).toBe(50);
-});
-
-test("a store with tokens asks for one, offers only what it allows, and signs out when it is revoked", async () => {
-  const tokens = {};
-  const fill = async (_, memory) => {
-    await assign(memory, "secret");
-    for (const access of ["read", "admin"]) tokens[access] = await memory.token.create({ agent_id: "ops", access });
-  };
-  const { page, memory } = await openDashboard({ fill, view: "list", failures: ["401"] });
-  const addresses = [];
-  page.on("request", (request) => addresses.push(request.url()));
-  const signIn = async (token) => {
-    await page.getByLabel("Token").fill(token);
-    await press(page, "Sign in");
-  };
-  await signIn("wrong");
-  await see(page.getByRole("alert"), "not this store's");
-  await expectUsable(page);
-
-  await signIn(` ${tokens.read.token} `);
-  await see(page, "Task secret", "read only");
-  expect(await page.getByRole("button", { name: "Assign task" }).count()).toBe(0);
-  await press(page, "Sign out");
-  await signIn(tokens.admin.token);
-  await see(page, "Live");
-  await page.reload();
-  await see(page, "Task secret", "Assign task", "Live");
-
-  await memory.token.revoke({ id: tokens.admin.token });
-  await see(page.getByRole("alert"), "revoked");
-  expect(await page.getByText("Task secret").count()).toBe(0);
-  expect(await page.evaluate(() => sessionStorage.length + localStorage.length)).toBe(0);
-  expect(addresses.join()).not.toContain(tokens.admin.token);
 });

@@ -1,13 +1,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync } from "node:fs";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import axe from "axe-core";
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { openMemory } from "../../src/index.js";
-import { flagsOf } from "../support/backends.js";
+import { backends, flagsOf } from "../support/backends.js";
 import { scratchFolder } from "../support/scratch.js";
 import { launchChromium } from "./chromium.mjs";
+import { proxy } from "./proxy.js";
 import { runScriptedFleet } from "./scripted-fleet.mjs";
 
 let browser: Browser;
@@ -23,15 +25,17 @@ export function useChromium() {
 export const WIDE = { viewport: { width: 1360, height: 860 }, colorScheme: "light" };
 export const PHONE = { viewport: { width: 360, height: 740 }, colorScheme: "dark" };
 
-let fleetFolder: string | undefined;
+/** Where every test runs unless it says otherwise. */
+const setting = { backend: process.env.DASHBOARD_BACKEND ?? "sqlite", prefix: process.env.DASHBOARD_PREFIX };
 
-/** A `fill`: the scripted fleet, which runs once and is then copied. */
-export async function scriptedFleet({ path, backend }) {
-  if (fleetFolder === undefined) {
-    fleetFolder = scratchFolder();
-    await runScriptedFleet({ path: fleetFolder, backend });
-  }
-  cpSync(fleetFolder, path, { recursive: true });
+/** A `fill`. */
+export const scriptedFleet = (store) => runScriptedFleet(store);
+
+function configFlags(settings) {
+  if (!settings) return [];
+  const path = join(scratchFolder(), "config.json");
+  writeFileSync(path, JSON.stringify({ sharedMemory: settings }));
+  return ["--config", path];
 }
 
 /** `memory-sync serve`, in a process of its own. */
@@ -43,7 +47,7 @@ export async function serve(store, words = ["serve", "0"]) {
   onTestFinished(async () => void (await kill()));
   const [line] = await Promise.race([once(child.stdout, "data"), ended]);
   if (!Buffer.isBuffer(line)) throw new Error("The server did not start.");
-  return { url: JSON.parse(line).url, kill };
+  return { url: JSON.parse(line).url, kill, signal: (name) => child.kill(name) };
 }
 
 /**
@@ -51,12 +55,14 @@ export async function serve(store, words = ["serve", "0"]) {
  * server's. The test fails on any console error, alert or request to another origin. Chromium logs each failed
  * request as an error, so a test that causes one names it in `failures`.
  */
-export async function openDashboard({ fill, view = "", device = WIDE, failures = [] } = {}) {
-  const store = { path: scratchFolder(), backend: "sqlite" };
-  const memory = await openMemory({ ...store, durability: "process" });
+export async function openDashboard({ fill, view = "", device = WIDE, failures = [], settings, ...options } = {}) {
+  const { backend = setting.backend, prefix = setting.prefix } = options;
+  const store = backends.find(({ name }) => name === backend).fresh();
+  const memory = await openMemory({ ...store, ...settings, durability: "process" });
   onTestFinished(() => memory.close());
   await fill?.(store, memory);
-  const server = await serve(store);
+  const server = await serve(store, ["serve", "0", ...configFlags(settings)]);
+  const url = prefix ? await proxy(server.url, prefix) : server.url;
 
   const context = await browser.newContext({ ...device, timezoneId: "Asia/Tokyo" });
   const page = await context.newPage();
@@ -66,19 +72,19 @@ export async function openDashboard({ fill, view = "", device = WIDE, failures =
   page.on("console", (line) => ["error", "warning"].includes(line.type()) && faults.push(line.text()));
   page.on("pageerror", (error) => faults.push(String(error)));
   page.on("dialog", (alert) => faults.push(`Alert: ${alert.message()}`) && alert.dismiss());
-  context.on("request", (request) => request.url().startsWith(server.url) || faults.push(request.url()));
+  context.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
   onTestFinished(async () => {
     await context.close();
     expect(faults.filter((text) => !isExpected(text))).toEqual([]);
   });
 
   const show = async (target) => {
-    await page.goto(`${server.url}/#/${target}`);
+    await page.goto(`${url}/#/${target}`);
     // So that what is looked for next is not found in the view before.
     await page.evaluate(() => new Promise((drawn) => setTimeout(() => requestAnimationFrame(drawn))));
   };
   await show(view);
-  return { page, show, memory, store, server, faults };
+  return { page, show, memory, store, server, url, faults };
 }
 
 /** Waits for each text to be visible in `scope`. */
@@ -90,9 +96,46 @@ export const region = (page, name) => page.getByRole("region", { name, exact: tr
 export const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
 export const follow = (scope, name) => scope.getByRole("link", { name }).first().click();
 
+export const dialogOf = (page) => page.getByRole("dialog");
+export const toastsOf = (page) => page.locator(".toasts");
+export const rowOf = (scope, hasText) => scope.locator("li, tr").filter({ hasText });
+export const settled = (page) => page.locator("[aria-busy]").first().waitFor({ state: "detached" });
+/** Until the page has caught up. */
+export const eventually = (read) => expect.poll(read, { timeout: 15_000 });
+
+export async function fillIn(page, fields) {
+  for (const [label, text] of Object.entries(fields))
+    await dialogOf(page).getByLabel(label, { exact: true }).fill(text);
+}
+
+/** Fills in the open form, sends it, and waits for it to close. */
+export async function submit(page, verb, fields = {}) {
+  await fillIn(page, fields);
+  await press(dialogOf(page), verb);
+  await dialogOf(page).waitFor({ state: "detached" });
+}
+
+export async function dismissDialog(page) {
+  await page.keyboard.press("Escape");
+  await page.locator("dialog").waitFor({ state: "detached" });
+}
+
+export const problemBeside = (page, label) =>
+  dialogOf(page)
+    .getByLabel(label, { exact: true })
+    .evaluate((field) => document.getElementById(field.getAttribute("aria-describedby")).textContent);
+
+export async function signIn(page, token) {
+  await page.getByLabel("Token").fill(token);
+  await press(page, "Sign in");
+}
+
+export const assign = (memory, task_id, more) =>
+  memory.task.assign({ task_id, title: `Task ${task_id}`, description: "", assigned_to: "builder", ...more });
+
 /** No finding of axe's, however slight, and nothing that makes the page scroll sideways. */
 export async function expectUsable(page) {
-  await page.locator("[aria-busy]").first().waitFor({ state: "detached" });
+  await settled(page);
   if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
   const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"], preload: false }));
   const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`);

@@ -20,11 +20,16 @@ const views = [
   ["tasks", ["Cut over production", "Rework"], "No tasks yet"],
   ["list?state=failed", ["Backfill the 2019 invoices"], "No task matches"],
   ["graph", ["payout-export", "Missing"], "No dependencies yet"],
-  ["task?id=webhooks", ["Attempt 3", "14 tests passed", "Use timingSafeEqual", "Load-test"], "There is no task"],
+  [
+    "task?id=webhooks",
+    ["Review by auditor", "14 tests passed", "Use timingSafeEqual", "Load-test"],
+    "There is no task",
+  ],
   ["memory", ["billing/config", "8 keys"], "Nothing is stored yet"],
   ["key?key=billing/config", [String(BIG_ID), '"retries": 3'], "No value found"],
   ["search?q=webhook", ["Webhook retries", "Verify webhook signatures"], "Nothing holds all of these words"],
-  ["mail", ["Schema freeze at 17:00", "2 messages"], "No mail yet"],
+  ["mail", ["Question", "Waiting for the bank"], "Nothing waits for you"],
+  ["mail?show=threads", ["Schema freeze at 17:00", "2 messages"], "No threads yet"],
   ["mail?id=credentials", ["Who can renew it?", "Not yet acknowledged by builder-2"], "There is no message"],
   ["findings", ["Payout delays", "92%", "Guide to webhooks"], "No findings yet"],
   ["schemas?name=audit_report", ["findings[].severity"], "overall_score"],
@@ -59,11 +64,11 @@ test("the overview says what is wrong and why, and the links lead to the cause",
   await see(page, "Lapsed");
   const rows = await region(page, "Needs attention").getByRole("listitem").allTextContents();
   expect(rows).toEqual([
-    expect.stringMatching(/^LapsedRound currencies.*builder-3 ran out \d+m ago/),
     expect.stringMatching(/^BlockedConnect the bank.*expired certificate/),
-    expect.stringMatching(/^FailedBackfill.*negative total/),
+    expect.stringMatching(/^LapsedRound currencies.*builder-3 ran out \d+m ago/),
     expect.stringMatching(/^StuckReconcile.*"payout-export" \(does not exist/),
     expect.stringMatching(/^OverdueCompare dunning.*Due \d+m ago/),
+    expect.stringMatching(/^FailedBackfill.*negative total/),
   ]);
   const builder = region(page, "Agents").getByRole("listitem").filter({ hasText: "builder-1" });
   await see(builder, "Verify webhook signatures", "70%");
@@ -115,8 +120,8 @@ test("any two revisions of a key can be compared, digit for digit, even once it 
   };
   const { page } = await openDashboard({ fill, view: "key?key=a%2Fb%3Fc%23d", failures: ["404"] });
   await see(page, "Deleted");
-  await follow(page, "#3");
-  await page.getByLabel("Compare with").selectOption("1");
+  await follow(page, /^#3 /);
+  await page.getByRole("link", { name: "Compare from #1" }).click();
   await see(page.locator("del"), String(BIG_ID));
   const lines = async (tag) => (await page.locator(tag).allTextContents()).map((line) => line.replace(/\s+/g, " "));
   expect(await lines("del")).toEqual([`- "id": ${BIG_ID},`]);
