@@ -26,11 +26,13 @@ export interface DutyOptions {
 }
 
 /** Throws at once for a receiver that cannot work. The promise resolves once the signal has aborted, and never rejects. */
-export function runOperatorDuties({ engine }: Connection, options: DutyOptions): Promise<unknown> {
+export function runOperatorDuties(connection: Connection, options: DutyOptions): Promise<unknown> {
+  const { engine } = connection;
   const { notify = engine?.settings.notify ?? [], allowCommands, env = process.env, log } = options;
   if (!engine && notify.length > 0) {
     throw new MemorySyncError("usage", "notify belongs in the config of the server, which delivers the mail.");
   }
+  // A server does all this itself.
   if (!engine) return Promise.resolve();
   const cwd = engine.found.configFile ? dirname(engine.found.configFile) : undefined;
   const receivers = notify.flatMap((target, at) => {
@@ -38,9 +40,10 @@ export function runOperatorDuties({ engine }: Connection, options: DutyOptions):
     log(`warning: notify[${at}] is a command, and only up runs those. It gets no mail from here.`);
     return [];
   });
-  return Promise.all(
-    receivers.map((receiver) => repeat(receiver.name, options, notifying(engine.store, receiver, options))),
-  );
+  return Promise.all([
+    repeat("The check for due and overdue tasks", options, () => connection.call("tick", {}).then(() => LOOK_MS)),
+    ...receivers.map((receiver) => repeat(receiver.name, options, notifying(engine.store, receiver, options))),
+  ]);
 }
 
 /** One round of a duty. Resolves to the time until the next. */

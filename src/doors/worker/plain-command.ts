@@ -11,9 +11,12 @@ import { Tail } from "./tail.js";
 /** With this many records unsent, stdout is not read until the store has caught up. */
 const LONGEST_BACKLOG = 16;
 
+const QUOTED =
+  'warning: the command printed bare JSON after other text, so it is taken as text. If it is a record, print it as {"type": ..., "data": ...}.';
+
 export interface PlainCommandOptions {
   /** `exit-code`: as for a test runner, 0 passes a review and 1 fails it. */
-  verdict?: "exit-code" | undefined;
+  verdict?: "record" | "exit-code" | undefined;
   onStderr?: ((text: string) => void) | undefined;
 }
 
@@ -25,10 +28,15 @@ function launch(argv: Launch["argv"], { verdict, onStderr }: PlainCommandOptions
   const { claim, env, note } = run;
   const [stdout, stderr] = [new Tail(limits.workerOutput.stdout), new Tail(limits.workerOutput.stderr)];
   const records = new PrintedRecords(run);
+  let hasWarned = false;
   const reader = new StdoutReader({
     text: (text) => stdout.add(text),
     broken: (why) => records.refuse(`a record that cannot be read. ${why}`),
     record: (record) => records.take(record),
+    quoted() {
+      if (!hasWarned) run.notice(QUOTED);
+      hasWarned = true;
+    },
   });
   return {
     argv,

@@ -52,6 +52,12 @@ export class PrintedRecords {
     }
     if (name !== "task_assignment" && fields.task_id === undefined) fields.task_id = names.task_id;
 
+    // The worker would never hear of that claim.
+    if (fields.claim_next !== undefined || record.value.claim_next !== undefined) {
+      this.refuse(`a ${name} with claim_next. Leave the field out: the worker claims.`);
+      return;
+    }
+
     const hasEnded = name === "status_update" && (fields.status === "completed" || fields.status === "failed");
     if (!hasEnded && !(name === "audit_report" && isReport)) {
       this.backlog++;

@@ -5,6 +5,8 @@ import { type RecordName, recordSchemas } from "../../schemas/records.js";
 
 export interface PrintedRecord {
   name: RecordName;
+  /** It names its type, as opposed to being bare JSON that looks like one. */
+  isNamed: boolean;
   /** As it goes to the store: in its envelope, if it had one. */
   value: Record<string, unknown>;
   fields: Record<string, unknown>;
@@ -41,14 +43,24 @@ export function recognizeRecord(value: unknown): PrintedRecord | undefined {
   const { type, data } = value;
   // A misspelt type goes to the store as it is, to be refused.
   const named = typeof type === "string" ? names.find((name) => isSlipFor(type, name)) : undefined;
-  if (named) return { name: named, value, fields: isObject(data) ? data : value };
+  if (named) return { name: named, isNamed: true, value, fields: isObject(data) ? data : value };
   const marked = telltales.find(([, ...fields]) => fields.every((field) => Object.hasOwn(value, field)))?.[0];
   const name = marked ?? (isBareStatus(value) ? "status_update" : undefined);
-  return name && { name, value, fields: value };
+  return name && { name, isNamed: false, value, fields: value };
 }
 
 const tellingField = /\b(status|verdict|progress_pct|recipient|topic|language|assigned_to|task_id)["']?\s*[:=]/;
 
 /** For text that starts like JSON and is not: cut short, or printed by a language's own formatter. */
-export const looksLikeRecord = (text: string): boolean =>
-  tellingField.test(text) || names.some((name) => text.includes(name));
+export const looksLikeRecord = (text: string): boolean => tellingField.test(text) || looksNamed(text);
+
+const typeField = new RegExp(`\\btype["']?\\s*[:=]\\s*["']?(${names.join("|")})`);
+export const looksNamed = (text: string): boolean => typeField.test(text);
+
+export const looksLikeBadNews = (text: string): boolean =>
+  /\b(status["']?\s*[:=]\s*["']?(failed|blocked)|verdict["']?\s*[:=]\s*["']?fail)/i.test(text);
+
+export function isBadNews({ name, fields }: PrintedRecord): boolean {
+  if (name === "audit_report") return /^fail/i.test(`${fields.verdict}`);
+  return name === "status_update" && /^(failed|blocked)$/i.test(`${fields.status}`);
+}

@@ -4,7 +4,7 @@ import type { PrintedRecord } from "./recognize-record.js";
 
 export interface FinishedCommand extends Ending {
   review: boolean;
-  verdict: "exit-code" | undefined;
+  verdict: "record" | "exit-code" | undefined;
   final: PrintedRecord | undefined;
   problem: string | undefined;
   /** What was not a record. */
@@ -12,24 +12,34 @@ export interface FinishedCommand extends Ending {
   stderr: string;
 }
 
+/** EX_TEMPFAIL, of sysexits.h. */
+const TRY_LATER = 75;
 /** A shell's codes for a program that is missing or not executable. */
 const CANNOT_RUN = [126, 127];
+
 export const CHECK_THE_COMMAND = "Check the command, and that its programs are on the PATH.";
+const NO_VERDICT =
+  "The reviewer printed no audit_report, so there is no verdict. If its exit code is its verdict, run it with --verdict exit-code.";
 
-export function resultOf({ review, code, signal, final, problem, stdout, stderr }: FinishedCommand): Result {
-  const withOutput = (cause: string) => [cause, stderr, stdout].filter(Boolean).join("\n");
-  const wentWrong = (message: string): Result => ({ is: review ? "error" : "failed", message });
+export function resultOf(command: FinishedCommand): Result {
+  const { review, verdict, code, signal, stopped, final, problem, stdout, stderr } = command;
+  const withOutput = (cause = "") => [cause, stderr, stdout].filter(Boolean).join("\n");
+  const error = (cause?: string): Result => ({ is: "error", message: withOutput(cause) });
+  const record: Result | undefined = final && !problem ? { is: "record", record: final, output: stdout } : undefined;
 
-  if (code === null) return { is: "error", message: withOutput(`The command was killed by ${signal}.`) };
+  if (stopped) return record ?? error();
+  if (code === null) return error(`The command was killed by ${signal}.`);
   const exited = `The command exited with code ${code}.`;
+  if (code === TRY_LATER) return { is: "unavailable", message: withOutput(exited) };
   if (CANNOT_RUN.includes(code)) return { is: "unusable", message: `${withOutput(exited)}\n${CHECK_THE_COMMAND}` };
-  if (problem) return wentWrong(problem);
-  if (final) {
-    const admitsFailure = final.fields.status === "failed" || final.fields.verdict === "fail";
-    if (code === 0 || admitsFailure) return { is: "record", record: final, output: stdout };
-    return wentWrong(withOutput(`The command printed a success, and then exited with code ${code}.`));
+  if (problem) return error(problem);
+  if (record) {
+    const admitsFailure = final?.fields.status === "failed" || final?.fields.verdict === "fail";
+    return code === 0 || admitsFailure
+      ? record
+      : error(`The command printed a success, and then exited with code ${code}.`);
   }
-  const message = code === 0 ? stdout : withOutput(exited);
-  if (review) return { is: code === 0 ? "pass" : "fail", message };
-  return { is: code === 0 ? "completed" : "failed", message };
+  if (!review) return code === 0 ? { is: "completed", message: stdout } : error(exited);
+  if (verdict !== "exit-code" || code > 1) return error(code === 0 ? NO_VERDICT : exited);
+  return code === 0 ? { is: "pass", message: stdout } : { is: "fail", message: withOutput(exited) };
 }

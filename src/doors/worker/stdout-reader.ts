@@ -2,23 +2,42 @@ import { stripVTControlCharacters } from "node:util";
 import { messageOf } from "../../errors.js";
 import { parseUserJson } from "../../json/parse.js";
 import { limits } from "../../limits.js";
-import { looksLikeRecord, type PrintedRecord, recognizeRecord } from "./recognize-record.js";
+import {
+  isBadNews,
+  looksLikeBadNews,
+  looksLikeRecord,
+  looksNamed,
+  type PrintedRecord,
+  recognizeRecord,
+} from "./recognize-record.js";
 
 export interface StdoutListener {
   text(text: string): void;
   record(record: PrintedRecord): void;
   /** Something that was meant as a record cannot be read. */
   broken(why: string): void;
+  /** Bare JSON that looks like a record was taken as text. */
+  quoted(): void;
 }
 
 const startsJson = /^\s*(\{|\[\s*(\{|$))/;
 
-/** Splits a command's stdout into records and other text. A record starts a line and may run over several. */
+/** A line of text longer than this is passed on in pieces. */
+const LONG_LINE = 65_536;
+
+/**
+ * Splits a command's stdout into records and other text. A record starts a line and may run over several. Once there
+ * has been text, bare JSON may be a quotation, so it counts only if it is bad news and nothing follows it.
+ */
 export class StdoutReader {
   private line = "";
   /** The lines of a JSON value that has not closed yet. */
   private open = "";
   private depth = 0;
+  /** `line` continues one whose start has been passed on. */
+  private isMidLine = false;
+  private hasText = false;
+  private lastWord: { text: string; take(): void } | undefined;
 
   constructor(private readonly listener: StdoutListener) {}
 
@@ -26,15 +45,25 @@ export class StdoutReader {
     let start = 0;
     for (let end = chunk.indexOf("\n"); end >= 0; end = chunk.indexOf("\n", start)) {
       this.readLine(this.line + chunk.slice(start, end + 1));
-      this.line = "";
+      [this.line, this.isMidLine] = ["", false];
       start = end + 1;
     }
     this.line += chunk.slice(start);
-    if (this.line.length + this.open.length > limits.valueBytes) this.end();
+    const { line, open } = this;
+    // Looking at a long line copies it, so that is done only once.
+    const hasGrownLong = line.length > LONG_LINE && line.length - chunk.length <= LONG_LINE;
+    const isLongText = hasGrownLong && !open && !startsJson.test(stripVTControlCharacters(line));
+    if (this.isMidLine || isLongText || line.length + open.length > limits.valueBytes) this.flush();
   }
 
   end(): void {
+    this.flush();
+    this.lastWord?.take();
+  }
+
+  private flush(): void {
     this.readLine(this.line);
+    this.isMidLine ||= this.line !== "";
     this.line = "";
     this.close();
   }
@@ -44,14 +73,14 @@ export class StdoutReader {
     let line = raw.includes("\x1b") ? stripVTControlCharacters(raw) : raw;
     // A stray brace in a log line must not swallow the records after it.
     if (line.startsWith("{") && !this.open.trimStart().startsWith("[")) this.close();
-    while (this.open || startsJson.test(line)) {
+    while (this.open || (!this.isMidLine && startsJson.test(line))) {
       const end = this.scan(line);
       this.open += line.slice(0, end);
       if (this.depth > 0) return;
       this.close();
       line = line.slice(end).trimStart();
     }
-    this.listener.text(line);
+    this.text(line);
   }
 
   /** Where the open value closes in this line; its length if it does not. */
@@ -71,15 +100,50 @@ export class StdoutReader {
     const text = this.open;
     [this.open, this.depth] = ["", 0];
     if (text === "") return;
-    let records: (PrintedRecord | undefined)[] = [];
-    try {
-      records = [parseUserJson(text.trim(), "It")].flat().map(recognizeRecord);
-    } catch (error) {
-      if (looksLikeRecord(text)) this.listener.broken(messageOf(error));
+    const { listener } = this;
+    const { records, problem } = parse(text);
+    const asText = text.endsWith("\n") ? text : `${text}\n`;
+    const take = () => {
+      if (problem) listener.broken(problem);
+      else for (const record of records) listener.record(record);
+    };
+    if (!problem && records.length === 0) {
+      this.text(asText);
+      return;
     }
-    const found = records.filter((record) => record !== undefined);
-    if (found.length > 0 && found.length < records.length) this.listener.broken("It is in a list with other things.");
-    else if (found.length > 0) for (const record of found) this.listener.record(record);
-    else this.listener.text(text.endsWith("\n") ? text : `${text}\n`);
+    this.dropLastWord();
+    if (!this.hasText || records.some(({ isNamed }) => isNamed) || (problem && looksNamed(text))) take();
+    else if (problem ? looksLikeBadNews(text) : records.every(isBadNews)) this.lastWord = { text: asText, take };
+    else this.quote(asText);
+  }
+
+  private text(text: string): void {
+    if (text.trim() !== "") {
+      this.dropLastWord();
+      this.hasText = true;
+    }
+    this.listener.text(text);
+  }
+
+  private quote(text: string): void {
+    this.listener.quoted();
+    this.listener.text(text);
+  }
+
+  private dropLastWord(): void {
+    if (this.lastWord) this.quote(this.lastWord.text);
+    this.lastWord = undefined;
+  }
+}
+
+/** Neither records nor a problem: it is JSON of some other kind, or only starts like JSON. */
+function parse(text: string): { records: PrintedRecord[]; problem?: string | undefined } {
+  try {
+    const values = [parseUserJson(text.trim(), "It")].flat();
+    const records = values.flatMap((value) => recognizeRecord(value) ?? []);
+    const isMixed = records.length > 0 && records.length < values.length;
+    return { records, problem: isMixed ? "It is in a list with other things." : undefined };
+  } catch (error) {
+    return { records: [], problem: looksLikeRecord(text) ? messageOf(error) : undefined };
   }
 }

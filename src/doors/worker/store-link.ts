@@ -2,13 +2,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode } from "../../errors.js";
 import type { Connection } from "../../operations/connection.js";
 import type { InputOf, OperationName, OutputOf } from "../../operations/table.js";
+import { backOff } from "../../time/back-off.js";
 
-const LONGEST_PAUSE_MS = 2000;
+const RETRIES = { firstMs: 100, longestMs: 2000 };
 
 export interface LinkCallOptions {
   /** Ends a wait, and the retries. */
   signal: AbortSignal;
   requestId?: string;
+  /** What a program printed is under the limits of an agent. */
+  limited?: boolean | undefined;
 }
 
 /** Resolves early, and quietly, when the signal aborts. */
@@ -28,11 +31,12 @@ export class StoreLink {
   async call<Name extends OperationName>(
     name: Name,
     input: InputOf<Name>,
-    { signal, requestId = crypto.randomUUID() }: LinkCallOptions,
+    { requestId = crypto.randomUUID(), ...options }: LinkCallOptions,
   ): Promise<OutputOf<Name>> {
-    for (let delay = 100; ; delay = Math.min(2 * delay, LONGEST_PAUSE_MS)) {
+    const { signal } = options;
+    for (let failures = 1; ; failures++) {
       try {
-        const output = await this.connection.call(name, input, { agent: this.agent, signal, requestId });
+        const output = await this.connection.call(name, input, { ...options, agent: this.agent, requestId });
         if (this.isDown) this.notify("The store is available again.");
         this.isDown = false;
         return output;
@@ -40,7 +44,7 @@ export class StoreLink {
         if (!hasCode(error, "unavailable") || error.details.moved_to || signal.aborted) throw error;
         if (!this.isDown) this.notify(`The store is unavailable, and the worker keeps trying. ${error.message}`);
         this.isDown = true;
-        await pause(delay, signal);
+        await backOff(failures, RETRIES, signal);
         if (signal.aborted) throw error;
       }
     }

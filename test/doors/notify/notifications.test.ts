@@ -125,6 +125,20 @@ test("each receiver gets plain text in its own form, and one that fails holds up
   await eventually(() => moved.got).toMatchObject([{ path: "/", body: text }]);
 });
 
+test("serve tells the operator of a holder that has died, though nobody calls the store", async () => {
+  const hook = await receiver();
+  const cwd = project([{ url: hook.url }]);
+  await serveProcess([], { cwd });
+  const memory = await openForTest({ config: join(cwd, "config.json") });
+  await memory
+    .as("coordinator")
+    .task.assign({ task_id: "orphan", assigned_to: "builder", title: "T", description: "" });
+  await memory.as("builder").task.claim({ lease: 0.2 });
+  await eventually(() => hook.got).toMatchObject([
+    { body: expect.stringMatching(/orphan.*lapsed|lease.*orphan|orphan.*lease/is) },
+  ]);
+});
+
 test("a service is known by its host", () => {
   const hosts = [
     "hooks.slack.com/x",

@@ -22,7 +22,11 @@ test.each(backends)("a command gets its claim on stdin and can reach the same $n
 
 test("the exit code and the output become the report", async () => {
   const { assign, start, task } = await fleet();
-  await assign({ task_id: undefined, tasks: ["ok", "bad", "long", "killed", "nul\0"].map((task_id) => ({ task_id })) });
+  await assign({
+    task_id: undefined,
+    tasks: ["ok", "bad", "long", "killed", "nul\0"].map((task_id) => ({ task_id })),
+    max_attempts: 1,
+  });
   const script = `case "$MEMORY_SYNC_TASK_ID" in
     ok) echo built; printf '\\033[31mnoise\\033[0m\\010\\n' >&2;;
     bad) echo "no compiler" >&2; exit 3;;
@@ -33,9 +37,15 @@ test("the exit code and the output become the report", async () => {
 
   expect([code, stderr]).toEqual([0, expect.stringMatching(/^noise\\u0008$/m)]);
   expect(await task("ok")).toMatchObject({ state: "completed", message: "built", progress_pct: 100 });
-  expect(await task("bad")).toMatchObject({ state: "failed", message: "The command exited with code 3.\nno compiler" });
+  expect(await task("bad")).toMatchObject({
+    state: "failed",
+    message: expect.stringContaining("exited with code 3.\nno compiler"),
+  });
   expect((await task("long")).message).toBe(`[39934468 earlier characters left out]\n${"x".repeat(65_532)}END`);
-  expect(await task("killed")).toMatchObject({ state: "failed", attempt: 3, attempts_used: 3 });
+  expect(await task("killed")).toMatchObject({
+    state: "failed",
+    message: expect.stringContaining("killed by SIGKILL"),
+  });
   expect(await task("nul\0")).toMatchObject({ state: "completed" });
 });
 
@@ -45,12 +55,12 @@ test("records on stdout are taken as such, in order, however many", async () => 
   const steps = Array.from({ length: 100 }, (_, step) => ({ status: "in_progress", progress_pct: step }));
   await once(
     printing(
-      "starting",
       ...steps,
       { topic: "Ports", summary: "80 is taken", confidence: 0.9, sources: [] },
       { recipient: "research", subject: "Hello", body: "There" },
       { assigned_to: "research", title: "Look further", description: "", task_id: "next" },
       { status: "completed", artifacts: ["a.c"] },
+      "starting",
       JSON.stringify(
         { type: "builder_output", version: 1, data: { language: "c", files: [{ path: "a.c" }] } },
         null,
@@ -79,11 +89,13 @@ test("a bad or contradicted record is never passed off as success", async () => 
     [`echo '{"status":"failed"}{"status":"completed"}'`, /more than one final report/],
     [`echo '{"status":"completed"}'; exit 1`, /printed a success, and then exited with code 1/],
     [`echo '{"verdict":"pass","findings":[],"overall_score":100}'`, /own work/],
+    [`echo '{"status":"completed","claim_next":true}'`, /claim_next/],
     [`echo '{"status":"failed","message":"No luck"}'`, /^No luck$/],
   ];
-  await assign({ task_id: undefined, tasks: cases.map((_, at) => ({ task_id: `${at}` })) });
-  const script = `case $MEMORY_SYNC_TASK_ID in ${cases.map(([line], at) => `${at}) ${line};;`).join(" ")} esac`;
-  await start(["--wait", "0", "--concurrency", "4"], shell(script)).ended;
+  await assign({ task_id: undefined, tasks: cases.map((_, at) => ({ task_id: `${at}` })), max_attempts: 1 });
+  const script = `touch ran-$MEMORY_SYNC_TASK_ID; until [ -e ran-${cases.length - 1} ]; do sleep 0.05; done
+    case $MEMORY_SYNC_TASK_ID in ${cases.map(([line], at) => `${at}) ${line};;`).join(" ")} esac`;
+  await start(["--once", "--concurrency", `${cases.length}`], shell(script)).ended;
   for (const [at, [line, message]] of cases.entries()) {
     expect(await task(`${at}`), line).toMatchObject({ state: "failed", message: expect.stringMatching(message) });
   }
@@ -97,18 +109,14 @@ test("a task that its command reports as blocked stays blocked, through renewals
   expect(await task()).toMatchObject({ state: "blocked", blockers: ["a key"] });
 });
 
-describe("a review", () => {
+describe("a review with --verdict exit-code", () => {
   const audit = (verdict) => `echo '{"verdict":"${verdict}","findings":[],"overall_score":70}'`;
   const unreviewed = { state: "in_review", holder: null, audit: null, attempts_used: 0 };
   const failure = { findings: [{ severity: "high", description: "The command exited with code 1.\n2 tests fail" }] };
 
   test.each([
     ["passes on exit code 0", '[ "$MEMORY_SYNC_REVIEW" = true ]', { state: "completed", audit: { verdict: "pass" } }],
-    [
-      "fails on any other, with the output as its finding",
-      "echo 2 tests fail; exit 1",
-      { state: "ready", audit: failure },
-    ],
+    ["fails on 1, with the output as its finding", "echo 2 tests fail; exit 1", { state: "ready", audit: failure }],
     ["takes a printed audit", audit("fail"), { state: "ready", audit: { overall_score: 70, reviewed_by: "auditor" } }],
     ["gives no verdict for an invalid audit", audit("ok"), unreviewed],
     ["gives no verdict for a pass and then a crash", `${audit("pass")}; exit 1`, unreviewed],
@@ -119,10 +127,13 @@ describe("a review", () => {
       { state: "ready", audit: { overall_score: 5 }, attempts_used: 1 },
     ],
   ])("%s", async (_, script, expected) => {
-    const { memory, assign, once, task } = await fleet();
+    const { memory, assign, start, task } = await fleet();
     await assign({ review_by: "auditor" });
     await memory.as("builder").task.update({ task_id: "t", status: "completed" });
-    expect(await once(shell(script), { agent: "auditor" })).toMatchObject({ code: 0, stderr: "" });
+    expect(await start(["--once", "--verdict", "exit-code"], shell(script), { agent: "auditor" }).ended).toMatchObject({
+      code: 0,
+      stderr: "",
+    });
     expect(await task()).toMatchObject(expected);
   });
 });

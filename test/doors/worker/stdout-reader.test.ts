@@ -8,6 +8,7 @@ function read(...chunks) {
     text: (text) => (seen.text += text),
     record: ({ name, fields }) => seen.records.push([name, fields]),
     broken: () => seen.broken++,
+    quoted() {},
   });
   for (const chunk of chunks) reader.write(chunk);
   reader.end();
@@ -20,7 +21,9 @@ const line = JSON.stringify(failed);
 test.each([
   ["without a line end", line],
   ["with a BOM and CRLF", `\ufeff${line}\r\n`],
-  ["indented in a Markdown fence", `Here:\n\`\`\`json\n  ${JSON.stringify(failed, null, 2)}\n\`\`\`\n`],
+  ["indented, at the end of some text", `Here:\n  ${JSON.stringify(failed, null, 2)}\n\n`],
+  ["in an envelope, amid text", `Here:\n${JSON.stringify({ type: "status_update", data: failed })}\nBye\n`],
+  ["before any text", `\n${line}\nBye\n`],
   ["in a list", JSON.stringify([failed], null, 2)],
   ["in an unindented list", `[\n${line}\n]`],
   ["in colour", `\x1b[1m${line}\x1b[0m\n`],
@@ -37,9 +40,19 @@ test.each([
   "[INFO] status: fine\n",
   "{ not json }\n",
   "[]\n",
+  `It said:\n${line}\nand then worked.\n`,
+  `It said:\n\`\`\`json\n${line}\n\`\`\`\n`,
+  "It said:\n{'status': 'failed'}\nand then worked.\n",
+  'A pass looks like this:\n{"verdict":"pass","findings":[],"overall_score":100}\n',
+  'A letter looks like this:\n{"recipient":"research","subject":"Hi","body":""}\n',
 ])("%j is ordinary output", (text) => expect(read(text)).toEqual({ text, records: [], broken: 0 }));
 
-test.each([`[${line}, 3]`, `[\nsome text\n${line}\n`])("the record in %j is broken, not skipped", (text) => {
+test.each([
+  `[${line}, 3]`,
+  `[\nsome text\n${line}\n`,
+  "Trying\n{'status': 'failed'}\n",
+  'Trying\n{"type":"status_update","da\n',
+])("the record in %j is broken, not skipped", (text) => {
   expect(read(text)).toMatchObject({ records: [], broken: 1 });
 });
 
@@ -48,9 +61,13 @@ test("a record past the size limit is broken, not skipped", () => {
   expect(read('{"status":"failed","message":"', ...Array(17).fill(chunk), '"}\n')).toMatchObject({ broken: 1 });
 });
 
+test("JSON in the middle of a very long line is text", () => {
+  expect(read("x".repeat(100_000), line, "\n")).toMatchObject({ records: [], broken: 0 });
+});
+
 test("where the pipe cuts the output makes no difference", () => {
-  const text = `hello\n${JSON.stringify(failed, null, 2)}\n{"a":1}\n${line}${line}\nbye`;
-  expect(read(text)).toMatchObject({ text: 'hello\n{"a":1}\nbye', records: { length: 3 } });
+  const text = `${JSON.stringify(failed, null, 2)}\n${line}${line}\n{"a":1}\n${line}\nbye`;
+  expect(read(text)).toMatchObject({ text: `{"a":1}\n${line}\nbye`, records: { length: 3 } });
   const cuts = fc.array(fc.nat(text.length)).map((places) => [0, ...places.sort((a, b) => a - b)]);
   const same = (at) => expect(read(...at.map((start, next) => text.slice(start, at[next + 1])))).toEqual(read(text));
   fc.assert(

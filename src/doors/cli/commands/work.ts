@@ -26,6 +26,13 @@ const input = {
     },
     host: { type: "string", enum: HOST_NAMES, description: "A coding agent to run, in place of a program" },
     instructions: { type: "string", description: "With --host: added to its prompt" },
+    verdict: {
+      type: "string",
+      enum: ["record", "exit-code"],
+      description: "What gives a review's verdict (default record)",
+    },
+    timeout: positiveDuration("Stop a run after this long (default: the task's own timeout, or else 2h)"),
+    stall: positiveDuration("Stop a run after this long with no output or report"),
     concurrency: { type: "integer", minimum: 1, maximum: 256, description: "Tasks at a time (default 1)" },
     once: flag("Wait for one task, do it, and exit"),
     wait: duration("Exit after this long with nothing to do; 0 drains the queue"),
@@ -37,19 +44,22 @@ export const command = defineCommand({
   summary: "Run a program on each task that an agent can claim, and report the result.",
   input,
   positional: ["command"],
-  examples: ["work --agent builder --concurrency 4 -- python3 build.py", "work --agent auditor --once -- npm test"],
+  examples: [
+    "work --agent builder --concurrency 4 -- python3 build.py",
+    "work --agent auditor --verdict exit-code -- npm test",
+  ],
   async run(invocation, given) {
     const issues = explain(input, given);
     if (issues.length > 0) throw invalid("The input to work is not valid", issues);
     const { agent } = invocation;
     if (agent === undefined) throw new MemorySyncError("usage", "Say who works: --agent NAME or MEMORY_SYNC_AGENT.");
-    const { concurrency = 1, once = false, lease = DEFAULT_LEASE_MS / 1000, wait } = given;
+    const { concurrency = 1, once = false, lease = DEFAULT_LEASE_MS / 1000, wait, timeout, stall } = given;
     const unheard = new AbortController();
     const signal = AbortSignal.any([invocation.signal, unheard.signal]);
     await introduce(invocation, agent);
 
     const claims = await work(await invocation.connect(), {
-      ...{ agent, concurrency, once, lease, wait, signal },
+      ...{ agent, concurrency, once, lease, wait, timeout, stall, signal },
       program: await programOf(invocation, agent, given),
       env: await workerEnvironment(invocation),
       onNotice: (message) => invocation.notice(message),
@@ -71,14 +81,19 @@ export const command = defineCommand({
 });
 
 async function programOf(invocation: Invocation, agent: string, given: Static<typeof input>): Promise<Program> {
-  const { command: [name, ...args] = [], host, instructions } = given;
+  const { command: [name, ...args] = [], host, instructions, verdict } = given;
+  if (host && verdict)
+    throw new MemorySyncError("usage", "A host gives its verdict through the tools. Leave out --verdict.");
   if (host) {
     const { workerHost } = await import("./work-host.js");
     return workerHost(invocation, agent, { host, args: given.command, instructions });
   }
   if (name === undefined) throw new MemorySyncError("usage", "COMMAND is missing. Give a program after --, or --host.");
   if (instructions !== undefined) throw new MemorySyncError("usage", "--instructions is for --host. Leave it out.");
-  return plainCommand([name, ...args], { onStderr: (text) => invocation.terminal.stderr.write(safeLines(text)) });
+  return plainCommand([name, ...args], {
+    verdict,
+    onStderr: (text) => invocation.terminal.stderr.write(safeLines(text)),
+  });
 }
 
 /** Fails at once on a wrong address, and points out the two slips that would look like an empty queue. */
