@@ -1,8 +1,8 @@
 import type { Connection } from "../../operations/connection.js";
 import type { OperationName } from "../../operations/table.js";
 import { Conversation } from "../tools/conversation.js";
+import type { AgentConnections } from "./agent-connections.js";
 import { isRunSession, type TurnContext } from "./host.js";
-import type { StoreLink } from "./store-link.js";
 
 /** Past this, the longest idle are forgotten, and their reports are judged as any that names no attempt. */
 const MOST_KEPT = 1000;
@@ -15,7 +15,7 @@ export class Conversations {
   onResult: ((turn: Turn, operation: OperationName, output: unknown) => void) | undefined;
   private readonly kept = new Map<string, Conversation>();
 
-  constructor(private readonly link: StoreLink) {}
+  constructor(private readonly connections: AgentConnections) {}
 
   of({ agentId, sessionKey, sessionId }: Turn): Conversation {
     // A run's conversation is told of its claim before the host has given it an id.
@@ -28,7 +28,7 @@ export class Conversations {
   }
 
   private begin(turn: Turn): Conversation {
-    const connection = this.link.connectionOf(turn.agentId);
+    const connection = this.connections.connectionOf(turn.agentId);
     const overheard: Connection = {
       call: async (name, input, options) => {
         const output = await connection.call(name, input, options);

@@ -2,15 +2,15 @@ import { asMemorySyncError, MemorySyncError } from "../../errors.js";
 import { VERSION } from "../../version.js";
 import type { ToolReply } from "../tools/conversation.js";
 import { errorText } from "../tools/error-text.js";
+import { AgentConnections } from "./agent-connections.js";
 import { Conversations } from "./conversations.js";
 import { Dispatcher } from "./dispatch/dispatcher.js";
 import type { Host, TurnContext } from "./host.js";
-import { StoreLink } from "./store-link.js";
 
 const BRIEFING_TOKENS = 400;
 
 interface Opened {
-  link: StoreLink;
+  connections: AgentConnections;
   conversations: Conversations;
 }
 
@@ -65,28 +65,28 @@ export class Fleet {
 
   /** Undefined when there is nothing to say. */
   async briefing(host: Host, agent: string): Promise<string | undefined> {
-    const { link } = await this.open(host);
-    const { text, empty } = await link.call(agent, "brief", { max_tokens: BRIEFING_TOKENS, wording: "tools" });
+    const { connections } = await this.open(host);
+    const { text, empty } = await connections.call(agent, "brief", { max_tokens: BRIEFING_TOKENS, wording: "tools" });
     return empty ? undefined : text;
   }
 
   async start(host: Host): Promise<void> {
     // A turn that went on through a reload has opened the store again, with the settings from before it.
     for (const other of fleets().values()) if (other !== this && other.state === this.state) await other.stop();
-    const { link, conversations } = await this.open(host);
-    this.dispatcher ??= await Dispatcher.open(host, link, conversations);
+    const { connections, conversations } = await this.open(host);
+    this.dispatcher ??= await Dispatcher.open(host, connections, conversations);
     this.dispatcher.start();
   }
 
   async stop(): Promise<void> {
     fleets().delete(this.key);
     await this.dispatcher?.close();
-    await (await this.opening?.catch(() => undefined))?.link.close();
+    await (await this.opening?.catch(() => undefined))?.connections.close();
   }
 
   private open(host: Host): Promise<Opened> {
-    this.opening ??= StoreLink.open(host).then(
-      (link) => ({ link, conversations: new Conversations(link) }),
+    this.opening ??= AgentConnections.open(host).then(
+      (connections) => ({ connections, conversations: new Conversations(connections) }),
       (error) => {
         this.opening = undefined;
         throw error;

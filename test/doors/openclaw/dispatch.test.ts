@@ -69,6 +69,28 @@ describe("which work starts", () => {
     expect(startedOn(gateway).at(-1)).toBe("auditor a");
   });
 
+  test("tasks that an agent may not take, as their sole reviewer, hide none from the rest of its role", async () => {
+    const agents = { auditor: ["crew"], builder: ["crew"] };
+    const { gateway, assign } = await fleetOn(newStore(), { agents }, ["auditor", "builder"]);
+    for (let at = 0; at < 10; at++) await assign(`t${at}`, { assigned_to: "crew", review_by: "auditor" });
+    await assign("own", { assigned_to: "crew", priority: "low" });
+    await gateway.step();
+    expect(startedOn(gateway)).toEqual(["builder t0", "auditor own"]);
+  });
+
+  test("nothing starts during a pause, nor before its time", async () => {
+    const { gateway, memory, assign } = await fleetOn(newStore());
+    await memory.pause({ target: "builder" });
+    await assign("paused");
+    await assign("later", { assigned_to: "auditor", not_before: new Date(Date.now() + 600_000).toISOString() });
+    await gateway.step();
+    expect(gateway.runs).toEqual([]);
+    await memory.resume({ target: "builder" });
+    pass(11);
+    await gateway.step();
+    expect(startedOn(gateway)).toEqual(["builder paused", "auditor later"]);
+  });
+
   test("work that an outside worker holds is left alone until its lease lapses", async () => {
     const { gateway, memory, assign } = await fleetOn(newStore());
     await assign("theirs", { assigned_to: "research" });
@@ -114,7 +136,12 @@ describe("how a run ends", () => {
 
   test("without a report, it costs an attempt, until the task fails and its assigner is told", async () => {
     const { gateway, memory, task } = await running({ assigned_by: "coordinator" });
-    for (const at of [0, 1, 2]) await gateway.end(gateway.runs[at]);
+    for (const at of [0, 1, 2]) {
+      await gateway.end(gateway.runs[at]);
+      expect(gateway.runs).toHaveLength(at + 1);
+      pass(1);
+      await gateway.step();
+    }
     expect(gateway.runs).toHaveLength(3);
     expect(await task("t")).toMatchObject({ state: "failed", attempts_used: 3 });
     const { messages } = await memory.as("coordinator").mail.inbox();
@@ -125,6 +152,8 @@ describe("how a run ends", () => {
   test("a report that comes after its run was given up is refused", async () => {
     const { gateway, run, task } = await running();
     await gateway.end(run);
+    pass(1);
+    await gateway.step();
     expect((await gateway.tool(run, "task_update", done("t"))).error).toBe("conflict");
     expect(await task("t")).toMatchObject({ state: "in_progress", attempt: 2 });
   });
@@ -151,6 +180,26 @@ describe("how a run ends", () => {
     expect(gateway.runs).toHaveLength(2);
   });
 
+  test("past its task's timeout it is stopped, which costs an attempt", async () => {
+    const { gateway, run, task } = await running({ timeout: 600 });
+    for (const stopped of [[], [run.sessionKey]]) {
+      pass(6);
+      await gateway.step();
+      expect(gateway.stopped).toEqual(stopped);
+    }
+    expect(await task("t")).toMatchObject({ state: "waiting", attempts_used: 1 });
+  });
+
+  test("a run that hands its own task back is left to finish its turn", async () => {
+    const { gateway, run } = await running();
+    await gateway.tool(run, "task_manage", { action: "release", task_id: "t" });
+    await gateway.step();
+    expect([gateway.stopped, (await gateway.tool(run, "task_show", { task_id: "t" })).text]).toEqual([
+      [],
+      expect.stringContaining('"ready"'),
+    ]);
+  });
+
   test.each(["cancel", "release"])("task %s by someone else stops the run", async (verb) => {
     const { gateway, memory, run, task } = await running();
     await memory.task[verb]({ task_id: "t" });
@@ -175,7 +224,7 @@ describe("how a run ends", () => {
     await gateway.tool(run, "task_update", done("t"));
     await gateway.tool(run, "task_claim", {});
     await gateway.end(run);
-    expect(await task("more")).toMatchObject({ attempt: 2, attempts_used: 1 });
+    expect(await task("more")).toMatchObject({ holder: null, attempts_used: 1 });
   });
 
   test("a run that yields to its helpers keeps its task, and may report later", async () => {
@@ -204,6 +253,7 @@ describe("how a run ends", () => {
       event: "released",
       message: "Its run failed: Rate limited",
     });
+    expect((await show("t")).task).toMatchObject({ state: "ready", attempts_used: 0 });
     expect(gateway.warnings).toEqual([expect.stringMatching(/builder is left alone until .*Rate limited/)]);
     pass(1);
     await gateway.step();
@@ -245,6 +295,8 @@ describe("how a run ends", () => {
     await gateway.reload({ dispatch: { enabled: false } });
     expect(await task("t")).toMatchObject({ holder: "builder", attempt: 1 });
     await gateway.end(run);
+    pass(1);
+    await gateway.step();
     expect(await task("t")).toMatchObject({ state: "ready", attempts_used: 1 });
     expect(gateway.runs).toHaveLength(1);
   });

@@ -1,8 +1,8 @@
 import { onTestFinished, vi } from "vitest";
+import { AgentConnections } from "../../../src/doors/openclaw/agent-connections.js";
 import { Conversations } from "../../../src/doors/openclaw/conversations.js";
 import { Dispatcher } from "../../../src/doors/openclaw/dispatch/dispatcher.js";
 import { forgetGateway } from "../../../src/doors/openclaw/dispatch/runs.js";
-import { StoreLink } from "../../../src/doors/openclaw/store-link.js";
 import { openMemory } from "../../../src/index.js";
 import { scratchFolder } from "../../support/scratch.js";
 
@@ -24,10 +24,11 @@ export function scriptedHost({ config = {}, agents = AGENTS, state = scratchFold
       const outcome = new Promise((resolve) => {
         end = resolve;
       });
-      const run = { agentId: sessionKey.split(":")[1], sessionKey, message, outcome, end };
+      const run = { agentId: sessionKey.split(":")[1], sessionKey, message, outcome, end, messages: [] };
       return { runId: String(seen.runs.push(run) - 1) };
     },
     waitForRun: ({ runId }) => seen.runs[runId].outcome,
+    getSessionMessages: async ({ sessionKey }) => seen.runs.find((run) => run.sessionKey === sessionKey),
     async deleteSession({ sessionKey }) {
       seen.stopped.push(sessionKey);
       seen.runs.find((run) => run.sessionKey === sessionKey).end({ status: "error", error: "aborted" });
@@ -67,7 +68,7 @@ export async function steppedGateway(store, { agents, ...config } = {}, hostAgen
   const host = scriptedHost({ config: { ...store, ...(agents && { agents }), ...config }, agents: hostAgents });
   let parts: { link; conversations; dispatcher };
   async function load() {
-    const link = await StoreLink.open(host);
+    const link = await AgentConnections.open(host);
     const conversations = new Conversations(link);
     parts = { link, conversations, dispatcher: await Dispatcher.open(host, link, conversations) };
   }

@@ -1,9 +1,9 @@
 import { toolName } from "../../../briefing/tool-calls.js";
 import type { Message } from "../../../fleet/mail/message.js";
+import type { AgentConnections } from "../agent-connections.js";
 import { type Host, mainSessionOf, PLUGIN_ID } from "../host.js";
-import type { StoreLink } from "../store-link.js";
-import { MINUTE } from "./allowance.js";
 import { entryOf, type LedgerState } from "./ledger.js";
+import { MINUTE } from "./wake-limits.js";
 
 /** The host does not say when a nudged turn ends. It counts as going on for this long after its last sign of life. */
 export const NUDGED_TURN_MS = 15 * MINUTE;
@@ -14,10 +14,10 @@ const NUDGE_GAP_MS = MINUTE;
 const MOST_MAIL = 1000;
 
 /** The mail that would be news to an agent, if it is time to tell it. Each message is news once. */
-export async function newMail(link: StoreLink, state: LedgerState, agent: string): Promise<Message[]> {
+export async function newMail(connections: AgentConnections, state: LedgerState, agent: string): Promise<Message[]> {
   const last = entryOf(state.nudged, agent, { time: 0, ids: [] });
   if (Math.abs(Date.now() - last.time) < NUDGE_GAP_MS) return [];
-  const { messages } = await link.call(agent, "mail.inbox", { limit: MOST_MAIL });
+  const { messages } = await connections.call(agent, "mail.inbox", { limit: MOST_MAIL });
   const told = new Set(last.ids);
   last.ids = messages.map(({ message_id }) => message_id).filter((id) => told.has(id));
   // What an agent did itself is no news to it.

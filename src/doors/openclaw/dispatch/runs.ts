@@ -1,15 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { toolName } from "../../../briefing/tool-calls.js";
-import { hasCode, MemorySyncError, messageOf } from "../../../errors.js";
+import { hasCode, messageOf } from "../../../errors.js";
 import { DEFAULT_LEASE_MS } from "../../../fleet/tasks/task.js";
 import type { TaskView } from "../../../fleet/tasks/task-view.js";
 import { safeSlice } from "../../../text/safe-slice.js";
+import { type Attempt, failuresOf, type HandBack, Hold, isOpen, STOPS } from "../../worker/hold.js";
+import type { Rest } from "../../worker/rest.js";
+import type { AgentConnections } from "../agent-connections.js";
 import type { Conversations } from "../conversations.js";
 import { type Host, newRunSession, type RunOutcome } from "../host.js";
-import type { StoreLink } from "../store-link.js";
-import { type Allowance, type Cause, MINUTE } from "./allowance.js";
 import type { Offer } from "./find-work.js";
 import type { HeldClaim, Ledger, Run } from "./ledger.js";
+import type { StorePoller } from "./store-poller.js";
+import { type Cause, MINUTE, type WakeLimits } from "./wake-limits.js";
 
 const GATEWAY = Symbol.for("memory-sync.gateway");
 const shared = globalThis as { [GATEWAY]?: string | undefined };
@@ -24,27 +27,28 @@ export function forgetGateway(): void {
   shared[GATEWAY] = undefined;
 }
 
-/** `reason` goes on the timeline of a task that the run still holds. Without one, the task is left to its lease. */
-interface Ending {
-  reason?: string;
-  spend?: boolean;
-}
+/** How the tasks that a run still holds are handed back. Null leaves them to their leases. */
+type Ending = (HandBack & { isError?: boolean }) | null;
+
+const RENEW_MS = MINUTE;
+
+/** The host gives only text for a failure. These words mean the model's provider, and not the task. */
+const outage =
+  /rate.?limit|usage limit|quota|overloaded|cooldown|temporarily unavailable|connection (error|refused)|\b(429|50[0234]|529)\b/i;
 
 export interface RunParts {
   host: Host;
-  link: StoreLink;
+  connections: AgentConnections;
   conversations: Conversations;
   ledger: Ledger;
-  allowance: Allowance;
-  signal: AbortSignal;
-  /** `failure` is the host's or the model's, which the next run would probably meet too. */
-  onEnd(agent: string, failure: string | undefined): void;
+  wakeLimits: WakeLimits;
+  poller: StorePoller;
+  restOf(agent: string): Rest;
 }
 
 /** Starts runs and sees each to its end. Only `start` and `tend` write, and the dispatcher calls one at a time. */
 export class Runs {
   private readonly endings = new WeakMap<Run, Ending>();
-  private readonly stopped = new WeakSet<Run>();
   private readonly renewed = new WeakMap<Run, number>();
 
   constructor(private readonly parts: RunParts) {
@@ -61,22 +65,21 @@ export class Runs {
 
   /** The claim comes before the run and is atomic, so no attempt is started twice, by any number of gateways. */
   async start({ agent, task: { task_id, attempt } }: Offer, cause: Cause): Promise<void> {
-    const { host, link, ledger, allowance } = this.parts;
+    const { host, connections, ledger, wakeLimits } = this.parts;
     const sessionKey = newRunSession(agent, task_id);
     const claim = { task_id, attempt: attempt + 1 };
     const run: Run = { agent, sessionKey, claims: [claim], started: Date.now(), gateway: thisGateway() };
-    const refund = allowance.spend(cause);
+    const refund = wakeLimits.spend(cause);
     this.all.push(run);
     let stage: "saving" | "claiming" | "claimed" = "saving";
     try {
       // Saved first, so that a crash at any later point leaves no claim that the next start does not know of.
       await ledger.save();
       stage = "claiming";
-      const claimed = await link.call(agent, "task.claim", { task_id });
+      const claimed = await connections.call(agent, "task.claim", { task_id });
       stage = "claimed";
       claim.attempt = claimed.attempt;
-      this.renewed.set(run, Date.now());
-      const { text } = await link.call(agent, "brief", { task_id, wording: "tools" });
+      const { text } = await connections.call(agent, "brief", { task_id, wording: "tools" });
       this.tellConversation(run);
       const message = `${instructions(claimed.review)}\n\n${text}`;
       run.runId = (await host.runtime.subagent.run({ sessionKey, message, deliver: false })).runId;
@@ -84,8 +87,9 @@ export class Runs {
       refund();
       // After `unavailable`, the claim may have been made.
       if (stage === "claimed" || (stage === "claiming" && hasCode(error, "unavailable"))) {
-        this.end(run, { reason: `Its run could not start: ${shortly(error)}` }, shortly(error));
-        return;
+        const reason = `Its run could not start: ${shortly(error)}`;
+        this.parts.restOf(agent).begin(reason);
+        return this.end(run, { reason });
       }
       this.drop(run);
       if (hasCode(error, "conflict") || hasCode(error, "not_found")) return;
@@ -104,48 +108,49 @@ export class Runs {
     }
   }
 
-  /** Gives back what an ended run holds. For a live one, renews its leases, or stops it if its task was taken away. */
+  /** Gives back what an ended run holds. For a live one, renews its leases, or stops it if the store says so. */
   async tend(run: Run): Promise<void> {
-    const { link, host, allowance } = this.parts;
-    const ending = this.endings.get(run);
-    const isDue = Date.now() - (this.renewed.get(run) ?? 0) >= MINUTE;
-    let isWanted = false;
-    for (const claim of run.claims) {
-      const standing = await this.standingOf(run, claim);
-      isWanted ||= standing !== "taken";
-      if (standing !== "held") continue;
-      if (ending?.reason) {
-        const release = { ...claim, reason: ending.reason, spend_attempt: ending.spend ?? false };
-        await link.call(run.agent, "task.release", release).catch(unlessRefused);
-      } else if (isDue) await link.call(run.agent, "task.renew", claim).catch(unlessRefused);
+    const { host, wakeLimits } = this.parts;
+    const holds = run.claims.map((claim) => this.holdOf(run, claim));
+    if (!this.endings.has(run)) {
+      const looks = await Promise.all(holds.map((hold) => hold.look()));
+      const stop = looks.find((look) => look.stop && isOpen(look))?.stop;
+      if (!stop && !looks.every(wasTaken)) {
+        if (isDue(this.renewed, run, RENEW_MS))
+          await Promise.all(holds.filter((_, at) => isOpen(looks[at] as Attempt)).map((hold) => hold.renew()));
+        return;
+      }
+      // The host has no other way to stop a run.
+      this.endings.set(run, stop ? { ...STOPS[stop], isError: STOPS[stop].spend } : null);
+      await host.runtime.subagent
+        .deleteSession({ sessionKey: run.sessionKey, deleteTranscript: false })
+        .catch((error) => {
+          this.endings.delete(run);
+          throw error;
+        });
     }
-    if (ending) {
-      // One that is left to its lease may still be at work. The minute is for a store with another machine's clock.
-      const lingers = ending.reason ? MINUTE : DEFAULT_LEASE_MS;
-      if (run.runId !== undefined) allowance.markAwake(run.agent, lingers, run.started);
-      this.drop(run);
-    } else if (!isWanted) {
-      // Its reports would be refused, so all that it does from here is wasted. The host has no other way to stop it.
-      this.stopped.add(run);
-      await host.runtime.subagent.deleteSession({ sessionKey: run.sessionKey, deleteTranscript: false });
-      this.end(run, {}, undefined);
-    } else if (isDue) this.renewed.set(run, Date.now());
+    const ending = this.endings.get(run);
+    // With its token revoked, the agent can hand nothing back, and its run must not keep a place from the others.
+    if (ending)
+      await this.handBack(run, holds, ending).catch((error) => hasCode(error, "forbidden") || Promise.reject(error));
+    // One that is left to its lease may still be at work. The minute is for a store with another machine's clock.
+    if (run.runId !== undefined) wakeLimits.markAwake(run.agent, ending ? MINUTE : DEFAULT_LEASE_MS, run.started);
+    this.drop(run);
   }
 
-  /** "closed" is by the run's own report, `blocked` included. */
-  private async standingOf({ agent }: Run, { task_id, attempt }: HeldClaim): Promise<"held" | "closed" | "taken"> {
-    const shown = await this.parts.link.call(agent, "task.show", { task_id }).catch(unlessRefused);
-    if (!shown) return "closed";
-    const { task, timeline } = shown;
-    if (task.holder === agent && task.attempt === attempt) return task.state === "blocked" ? "closed" : "held";
-    const wasTaken = timeline.some(
-      (entry) =>
-        entry.attempt === attempt &&
-        (entry.event === "cancelled" ||
-          entry.event === "lapsed" ||
-          (entry.event === "released" && entry.agent !== agent)),
-    );
-    return wasTaken ? "taken" : "closed";
+  private async handBack(run: Run, holds: Hold[], { isError, ...ending }: NonNullable<Ending>): Promise<void> {
+    const rest = this.parts.restOf(run.agent);
+    for (const hold of holds) {
+      const look = await hold.look();
+      if (look.standing === "reported" || look.standing === "blocked") rest.worked();
+      if (!isOpen(look) || !look.task) continue;
+      if (isError) rest.failed(ending.reason);
+      await hold.handBack({ ...ending, failures: isError ? failuresOf(look.task, rest) : 0 });
+    }
+  }
+
+  private holdOf({ agent }: Run, claim: HeldClaim): Hold {
+    return new Hold((name, input) => this.parts.connections.call(agent, name, input), claim);
   }
 
   /** The plugin was reloaded, and the run went on. */
@@ -160,27 +165,32 @@ export class Runs {
   }
 
   private async watch(run: Run, runId: string): Promise<void> {
-    const { host, signal } = this.parts;
+    const {
+      host,
+      poller: { signal },
+    } = this.parts;
     for (let failures = 0; !signal.aborted && !this.endings.has(run); ) {
       // The wait is short because a reload of the plugin waits for it.
       const outcome = await host.runtime.subagent.waitForRun({ runId, timeoutMs: 2000 }).catch(() => undefined);
-      if (outcome && hasEnded(outcome)) {
-        const failure =
-          outcome.status === "ok" || this.stopped.has(run) ? undefined : shortly(outcome.error ?? outcome.status);
-        const reason = failure ? `Its run failed: ${failure}` : "Its run ended without a report.";
-        return this.end(run, outcome.yielded ? {} : { reason, spend: true }, failure);
-      }
+      if (outcome && hasEnded(outcome)) return this.noteEnd(run, outcome);
       failures = outcome ? 0 : failures + 1;
       // With no word of the run, it may be alive or not. Its lease decides.
-      if (failures >= 60) return this.end(run, {}, undefined);
+      if (failures >= 60) return this.end(run, null);
       await sleep(outcome ? 100 : 1000, undefined, { ref: false });
     }
   }
 
-  private end(run: Run, ending: Ending, failure: string | undefined): void {
+  private noteEnd(run: Run, { status, error, yielded }: RunOutcome): void {
     if (this.endings.has(run)) return;
-    this.endings.set(run, ending);
-    this.parts.onEnd(run.agent, failure);
+    const reason = status === "ok" ? "Its run ended without a report." : `Its run failed: ${shortly(error ?? status)}`;
+    const isOutage = outage.test(reason);
+    if (isOutage) this.parts.restOf(run.agent).begin(reason);
+    this.end(run, yielded ? null : { reason, spend: !isOutage, isError: !isOutage });
+  }
+
+  private end(run: Run, ending: Ending): void {
+    if (!this.endings.has(run)) this.endings.set(run, ending);
+    this.parts.poller.stepSoon();
   }
 
   private drop(run: Run): void {
@@ -193,10 +203,14 @@ const hasEnded = ({ status, endedAt, pendingError }: RunOutcome) =>
 
 const shortly = (error: unknown) => safeSlice(messageOf(error), 0, 300);
 
-/** A refusal settles the matter. Anything else is tried again. */
-function unlessRefused(error: unknown): undefined {
-  if (error instanceof MemorySyncError && ["conflict", "not_found", "forbidden"].includes(error.code)) return undefined;
-  throw error;
+/** By someone else, so the run's reports would be refused and all that it does from here is wasted. */
+const wasTaken = ({ standing, reason }: Attempt) => standing === "lost" && reason !== "handed_back";
+
+/** True at most once in this long for each run. */
+function isDue(times: WeakMap<Run, number>, run: Run, ms: number): boolean {
+  const isTime = Math.abs(Date.now() - (times.get(run) ?? run.started)) >= ms;
+  if (isTime) times.set(run, Date.now());
+  return isTime;
 }
 
 function instructions(isReview: boolean): string {

@@ -1,8 +1,8 @@
 import { formatTime } from "../../../time/iso.js";
 import type { Host } from "../host.js";
 import { dispatchSettings, storeSettings } from "../settings.js";
-import { Allowance } from "./allowance.js";
 import { Ledger, nameOfStore } from "./ledger.js";
+import { WakeLimits } from "./wake-limits.js";
 
 /** From the ledger, so it is what the gateway last knew, whether or not it is running. */
 export async function readStatus(host: Host) {
@@ -14,7 +14,7 @@ export async function readStatus(host: Host) {
   return {
     store: nameOfStore(store),
     settings,
-    last_hour: new Allowance(ledger.state, settings).usedThisHour,
+    last_hour: new WakeLimits(ledger.state, settings).usedThisHour,
     chain,
     runs: runs.map(({ agent, claims: [claim], sessionKey, started }) => {
       return { agent, ...claim, session_key: sessionKey, started_at: formatTime(started) };

@@ -17,8 +17,13 @@ export type Plan = Pick<
 /** Sorts after every deadline. */
 const NO_DEADLINE = "~".repeat(10);
 
-const urgencyOf = ({ assignment, due }: Plan) =>
-  priorityDigits[assignment.priority] + (due === undefined ? NO_DEADLINE : earliestFirst(due));
+export const urgencyOf = ({
+  assignment,
+  due,
+}: {
+  assignment: Pick<Plan["assignment"], "priority">;
+  due?: Plan["due"];
+}) => priorityDigits[assignment.priority] + (due === undefined ? NO_DEADLINE : earliestFirst(due));
 
 export function create(plan: Plan, agent: string, now: number): Task {
   const { assignment, due, run, unmet, reviewers, soleReviewers } = plan;

@@ -14,10 +14,10 @@ export interface Cause {
 }
 
 /**
- * What dispatch may spend. The hourly cap bounds the rate, and the chain bounds the total: what an agent writes
- * while it is awake is an echo of that wake, and only so many echoes in a row are acted on.
+ * Limits on wakes, which are runs and nudges. One caps them by the hour. The other stops agents from waking each other
+ * for ever: a wake is self-caused if an agent that dispatch woke asked for it, and only so many in a row are allowed.
  */
-export class Allowance {
+export class WakeLimits {
   constructor(
     private readonly state: LedgerState,
     private readonly settings: DispatchSettings,
@@ -39,7 +39,7 @@ export class Allowance {
     if (this.usedThisHour >= maxPerHour) {
       return `Work is waiting: the last hour has had its ${maxPerHour} runs and nudges (dispatch.maxPerHour).`;
     }
-    if (!cause || !this.isChainSpent || !this.isEcho(cause)) return undefined;
+    if (!cause || !this.isChainSpent || !this.isSelfCaused(cause)) return undefined;
     return `Work is waiting: agents have woken each other ${maxChain} times in a row (dispatch.maxChain). To go on, ask an agent to look at its tasks, or assign a task or send mail yourself.`;
   }
 
@@ -48,7 +48,7 @@ export class Allowance {
     const { state } = this;
     const { chain, attended } = state;
     state.wakes.push(Date.now());
-    state.chain = this.isEcho(cause) ? chain + 1 : 0;
+    state.chain = this.isSelfCaused(cause) ? chain + 1 : 0;
     return () => {
       state.wakes.pop();
       if (state.attended === attended) state.chain = chain;
@@ -56,11 +56,11 @@ export class Allowance {
   }
 
   /** All that was written until now counts as asked for. */
-  attend(): void {
+  notePersonAsked(): void {
     Object.assign(this.state, { attended: Date.now(), chain: 0 });
   }
 
-  /** What this name writes from now, for this long, is an echo. `since` reaches back to the start of a run. */
+  /** For this long, wakes that this name asks for are self-caused. `since` reaches back to the start of a run. */
   markAwake(name: string, forMs: number, since = Date.now()): void {
     const spans = entryOf(this.state.awake, name, []);
     const span: [number, number] = [since, Date.now() + forMs];
@@ -81,7 +81,7 @@ export class Allowance {
     );
   }
 
-  isEcho(cause: Cause): boolean {
+  isSelfCaused(cause: Cause): boolean {
     return cause.time > this.state.attended && this.wasAwake(cause);
   }
 }

@@ -3,13 +3,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 const LOOK_MS = 1000;
 /** For what no write announces: a lease that is due, an hour that has passed. */
 const STEP_MS = 5000;
-const BREATH_MS = 100;
+const SHORTEST_GAP_MS = 100;
 
 /**
  * Calls `step`, one call at a time, when the store's revision has moved. Asking for the revision costs the same
  * however much is written, which following the change feed would not, and a token sees it move for anyone's mail.
  */
-export class Pacer {
+export class StorePoller {
   private readonly stopping = new AbortController();
   readonly signal: AbortSignal = this.stopping.signal;
   private hurried = new AbortController();
@@ -25,13 +25,13 @@ export class Pacer {
   }
 
   /** Something has happened in this process, so the next step need not wait. */
-  hurry(): void {
+  stepSoon(): void {
     this.hurried.abort();
   }
 
   async stop(): Promise<void> {
     this.stopping.abort();
-    this.hurry();
+    this.stepSoon();
     await this.running;
   }
 
@@ -48,8 +48,8 @@ export class Pacer {
         await this.step();
         due = performance.now() + STEP_MS;
       }
-      await sleep(BREATH_MS);
-      await sleep(LOOK_MS - BREATH_MS, undefined, { signal: this.hurried.signal }).catch(() => {});
+      await sleep(SHORTEST_GAP_MS);
+      await sleep(LOOK_MS - SHORTEST_GAP_MS, undefined, { signal: this.hurried.signal }).catch(() => {});
     }
   }
 }

@@ -10,7 +10,7 @@ import { configOf, storeSettings } from "./settings.js";
 const PROVEN_AGENT: Trust = { access: "agent", proven: true };
 
 /** The way to the store for each of the host's agents. A server's token stands for one agent, so each has its own. */
-export class StoreLink {
+export class AgentConnections {
   private constructor(
     readonly settings: Settings,
     private readonly owner: Connection,
@@ -18,7 +18,7 @@ export class StoreLink {
     private readonly own: Map<string, Connection>,
   ) {}
 
-  static async open(host: Host): Promise<StoreLink> {
+  static async open(host: Host): Promise<AgentConnections> {
     const settings = await storeSettings(host);
     const { token, tokens = {} } = configOf(host);
     // Neither the gateway's working folder nor its environment chooses the store.
@@ -33,7 +33,7 @@ export class StoreLink {
     for (const [agent, secret] of isServerUrl(settings.url) ? Object.entries(tokens) : []) {
       own.set(agent.toLowerCase(), await open(PROVEN_AGENT, secret));
     }
-    return new StoreLink(settings, owner, common, own);
+    return new AgentConnections(settings, owner, common, own);
   }
 
   connectionOf(agent: string): Connection {
