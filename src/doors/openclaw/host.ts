@@ -44,12 +44,19 @@ export interface RunOutcome {
   yielded?: boolean;
 }
 
+export interface SessionMessage {
+  timestamp?: number;
+  /** On a reply of the model. */
+  usage?: { input?: number; output?: number; cacheWrite?: number; cost?: { total?: number } };
+}
+
 export interface HostRuntime {
   config: { current(): HostConfig };
   state: { resolveStateDir(): string };
   subagent: {
     run(request: { sessionKey: string; message: string; deliver: false }): Promise<{ runId: string }>;
     waitForRun(request: { runId: string; timeoutMs: number }): Promise<RunOutcome>;
+    getSessionMessages(request: { sessionKey: string; limit: number }): Promise<{ messages: SessionMessage[] }>;
     deleteSession(request: { sessionKey: string; deleteTranscript: false }): Promise<void>;
   };
   system: {

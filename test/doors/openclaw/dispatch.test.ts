@@ -190,6 +190,19 @@ describe("how a run ends", () => {
     expect(await task("t")).toMatchObject({ state: "waiting", attempts_used: 1 });
   });
 
+  test("its usage is recorded once, also across a reload, and a spent budget stops it at no cost", async () => {
+    const { gateway, run, task } = await running({}, { budget: { tokensPerDay: 100 } });
+    const usage = { input: 40, output: 15, cacheWrite: 5, cacheRead: 900, cost: { total: 0.25 } };
+    for (const stopped of [[], [run.sessionKey]]) {
+      run.messages.push({ timestamp: Date.now() }, { timestamp: Date.now(), usage });
+      pass(1);
+      await gateway.reload();
+      expect(gateway.stopped).toEqual(stopped);
+    }
+    expect(await task("t")).toMatchObject({ state: "ready", attempts_used: 0, usage: { tokens: 120, cost_usd: 0.5 } });
+    expect(gateway.runs).toHaveLength(1);
+  });
+
   test("a run that hands its own task back is left to finish its turn", async () => {
     const { gateway, run } = await running();
     await gateway.tool(run, "task_manage", { action: "release", task_id: "t" });

@@ -165,6 +165,8 @@ test("the caller is the host's agent, and a bad call is answered, not thrown", a
 test("the manual's first handoff works", async () => {
   await shell(takeExample("task assign"));
   await eventually(async () => (await taskOf("greeting")).state).toBe("completed");
+  // Three replies to the builder and two to the auditor.
+  await eventually(async () => (await taskOf("greeting")).usage.tokens).toBe(500);
   expect(await shell(takeExample("memory-sync dispatch"))).toMatch(/Last hour +8 of 30.*Completed by builder/s);
   const missing = await host.shell("openclaw memory-sync task show nothing --json");
   expect([missing.code, JSON.parse(missing.stdout).error.code]).toEqual([3, "not_found"]);

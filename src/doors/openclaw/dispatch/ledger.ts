@@ -21,6 +21,8 @@ export interface Run {
   gateway: string;
   /** Absent until the host has accepted it. */
   runId?: string;
+  /** The time of the last reply whose usage has been recorded. */
+  metered?: number;
 }
 
 /** What a gateway must remember through a restart. It is stored, so a field may be added but never changed. */

@@ -12,6 +12,7 @@ import { type Host, newRunSession, type RunOutcome } from "../host.js";
 import type { Offer } from "./find-work.js";
 import type { HeldClaim, Ledger, Run } from "./ledger.js";
 import type { StorePoller } from "./store-poller.js";
+import { usageSince } from "./usage.js";
 import { type Cause, MINUTE, type WakeLimits } from "./wake-limits.js";
 
 const GATEWAY = Symbol.for("memory-sync.gateway");
@@ -31,6 +32,7 @@ export function forgetGateway(): void {
 type Ending = (HandBack & { isError?: boolean }) | null;
 
 const RENEW_MS = MINUTE;
+const METER_MS = 15_000;
 
 /** The host gives only text for a failure. These words mean the model's provider, and not the task. */
 const outage =
@@ -50,6 +52,7 @@ export interface RunParts {
 export class Runs {
   private readonly endings = new WeakMap<Run, Ending>();
   private readonly renewed = new WeakMap<Run, number>();
+  private readonly metered = new WeakMap<Run, number>();
 
   constructor(private readonly parts: RunParts) {
     for (const run of this.all) {
@@ -112,6 +115,7 @@ export class Runs {
   async tend(run: Run): Promise<void> {
     const { host, wakeLimits } = this.parts;
     const holds = run.claims.map((claim) => this.holdOf(run, claim));
+    if (this.endings.has(run) || isDue(this.metered, run, METER_MS)) await this.meter(run);
     if (!this.endings.has(run)) {
       const looks = await Promise.all(holds.map((hold) => hold.look()));
       const stop = looks.find((look) => look.stop && isOpen(look))?.stop;
@@ -120,7 +124,8 @@ export class Runs {
           await Promise.all(holds.filter((_, at) => isOpen(looks[at] as Attempt)).map((hold) => hold.renew()));
         return;
       }
-      // The host has no other way to stop a run.
+      // The host has no other way to stop a run, and this one takes the record of its usage with it.
+      await this.meter(run);
       this.endings.set(run, stop ? { ...STOPS[stop], isError: STOPS[stop].spend } : null);
       await host.runtime.subagent
         .deleteSession({ sessionKey: run.sessionKey, deleteTranscript: false })
@@ -151,6 +156,20 @@ export class Runs {
 
   private holdOf({ agent }: Run, claim: HeldClaim): Hold {
     return new Hold((name, input) => this.parts.connections.call(agent, name, input), claim);
+  }
+
+  /** All of a run's usage goes to the task that it was started on. */
+  private async meter(run: Run): Promise<void> {
+    const { host, connections } = this.parts;
+    if (run.runId === undefined) return;
+    try {
+      const { usage, until } = await usageSince(host, run.sessionKey, run.metered ?? 0);
+      if (usage.tokens || usage.cost_usd) await connections.call(run.agent, "task.spend", { ...run.claims[0], usage });
+      run.metered = until;
+    } catch (error) {
+      if (hasCode(error, "unavailable")) throw error;
+      host.logger.warn(`memory-sync: the usage of ${run.sessionKey} was not recorded: ${messageOf(error)}`);
+    }
   }
 
   /** The plugin was reloaded, and the run went on. */

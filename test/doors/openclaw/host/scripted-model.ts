@@ -45,6 +45,8 @@ export async function serveModel(socket, script) {
       const chunk = { id, object: "chat.completion.chunk", model: turn.agent, choices: [{ index: 0, ...choice }] };
       response.write(`data: ${JSON.stringify(chunk)}\n\n`);
     }
+    const usage = { prompt_tokens: 90, completion_tokens: 10, total_tokens: 100 };
+    response.write(`data: ${JSON.stringify({ id, object: "chat.completion.chunk", choices: [], usage })}\n\n`);
     response.end("data: [DONE]\n\n");
   });
   await once(server.listen(socket), "listening");
