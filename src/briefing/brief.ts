@@ -1,7 +1,7 @@
 import { agentOf, type Call } from "../memory/calls/call.js";
 import { type Count, fitLines, type Line } from "./fit.js";
 import { type Facts, gather } from "./gather.js";
-import { claimableLines, findingLines, mailLines } from "./list-lines.js";
+import { assignmentLines, claimableLines, findingLines, mailLines, stopLines, troubleLines } from "./list-lines.js";
 import { footers, type Omission, omissionsOf } from "./omissions.js";
 import { taskLines } from "./task-lines.js";
 import { asCommands, asToolCalls, type Wording } from "./wording.js";
@@ -17,7 +17,7 @@ export interface BriefRequest {
 export interface Briefing {
   text: string;
   omitted: Omission[];
-  /** The agent holds nothing, can claim nothing and has no mail. */
+  /** The agent holds nothing, can claim nothing, has no mail, and no assignment of its needs attention. */
   empty: boolean;
 }
 
@@ -32,14 +32,19 @@ export async function brief(call: Call, request: BriefRequest): Promise<Briefing
   const agent = agentOf(call);
   const facts = await gather(call, agent, rowsFor(max_tokens), task_id);
   const wording = request.wording === "tools" ? asToolCalls : asCommands({ agent, store, program });
-  const reader = { agent, now: facts.now, wording };
+  const reader = { ...facts.actor, wording };
   const lines = [
     ...facts.detailed.flatMap((task, place) => taskLines(task, place, reader)),
+    ...stopLines(reader),
+    ...troubleLines(facts.assignments, reader),
     ...mailLines(facts.mail, reader),
     ...claimableLines(facts.claimable, reader),
+    ...assignmentLines(facts, reader),
     ...findingLines(facts.findings, reader),
   ];
   if (lines.length === 0) return { text: NOTHING, omitted: [], empty: true };
+  const { detailed, mail, claimable, assignments } = facts;
+  const empty = detailed.length + mail.length + claimable.length === 0 && !assignments.listed[0]?.trouble;
 
   // One is for the line break that the command prints at the end.
   const budget = max_tokens - 1;
@@ -48,7 +53,7 @@ export async function brief(call: Call, request: BriefRequest): Promise<Briefing
   const { text, omitted } = inBytes.isWhole
     ? inBytes
     : compose(facts, lines, wording, budget, (await import("./tokenizer.js")).countTokens);
-  return { text, omitted, empty: false };
+  return { text, omitted, empty };
 }
 
 function compose(facts: Facts, lines: Line[], wording: Wording, budget: number, count: Count) {

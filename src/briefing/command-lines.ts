@@ -47,7 +47,7 @@ export function commandLine(words: readonly string[], { agent, store, program }:
 }
 
 /** What the holder of a task can do next. Each runs as printed; the words in capitals are for the holder to replace. */
-export function nextCommands({ task_id, attempt, review }: HeldTask, setting: CommandSetting): NextCommand[] {
+export function nextCommands({ task_id, attempt, review }: HeldTask, setting: Partial<CommandSetting>): NextCommand[] {
   const task = task_id.startsWith("-") ? flagWords("--task-id", task_id) : [task_id];
   const next = (purpose: string, verb: string, ...rest: string[]) => ({
     purpose,
@@ -66,6 +66,7 @@ export function nextCommands({ task_id, attempt, review }: HeldTask, setting: Co
     next("progress", "update", "in_progress", "--message", "PROGRESS"),
     next("finish", "update", "completed", "--message", "RESULT"),
     next("blocked", "update", "blocked", "--blockers", "REASON"),
+    { purpose: "note", command: commandLine(["task", "note", ...task, "--message", "NOTE"], setting) },
     release,
   ];
 }

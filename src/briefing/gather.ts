@@ -1,16 +1,21 @@
 // Reads what a briefing may show. Every list is capped, so the time does not depend on the size of the store.
 
+import { readStop } from "../fleet/controls/stops.js";
 import { readInbox } from "../fleet/mail/mailbox.js";
 import type { Message } from "../fleet/mail/message.js";
 import { claimable } from "../fleet/tasks/claimable.js";
 import { contextRevisions } from "../fleet/tasks/context.js";
 import { catchUp } from "../fleet/tasks/due.js";
+import { type HandoverItem, readHandover } from "../fleet/tasks/handover.js";
 import { heldBy } from "../fleet/tasks/held-tasks.js";
+import { subtaskLinks } from "../fleet/tasks/links.js";
+import type { Actor } from "../fleet/tasks/rules/step.js";
 import { dependenciesOf, idOf, type Task } from "../fleet/tasks/task.js";
 import { noSuchTask, readTasks } from "../fleet/tasks/task-entries.js";
 import type { Call } from "../memory/calls/call.js";
 import { isReadableKey } from "../memory/keys/names.js";
 import type { Store } from "../storage/store.js";
+import { type Assignments, NO_ASSIGNMENTS, readAssignments } from "./assignments.js";
 import { findingsFor, type RelatedFinding } from "./related-findings.js";
 
 export interface TaskFacts {
@@ -21,10 +26,15 @@ export interface TaskFacts {
   inputs: { key: string; json: string | undefined }[];
   /** The first tasks that it depends on. */
   upstream: Task[];
+  /** The first of its subtasks, and whether it has more. */
+  subtasks: Task[];
+  moreSubtasks: boolean;
+  handover: HandoverItem[];
 }
 
 export interface Facts {
-  now: number;
+  actor: Actor;
+  assignments: Assignments;
   /** The tasks that the agent holds, or the one that it asked about. */
   detailed: TaskFacts[];
   claimable: Task[];
@@ -40,12 +50,17 @@ async function detail(store: Store, task: Task, most: number): Promise<TaskFacts
   const revisions = seen ? await contextRevisions(store, task) : [];
   const changed = [...new Set(all.filter((_, at) => seen && seen[at] !== revisions[at]))];
   const keys = [...new Set([...changed, ...all])].slice(0, most);
-  const [{ entries }, { tasks }] = await Promise.all([
+  const children = task.subtasks === undefined ? [] : await subtaskLinks.read(store, idOf(task), most + 1);
+  const read = async (ids: string[]) =>
+    ids.length === 0 ? [] : (await readTasks(store, ids.slice(0, most))).tasks.filter((each) => each !== undefined);
+  const [{ entries }, upstream, subtasks, handover] = await Promise.all([
     store.get(keys.filter(isReadableKey)),
-    readTasks(store, dependenciesOf(task.assignment).slice(0, most)),
+    read(dependenciesOf(task.assignment)),
+    read(children),
+    readHandover(store, task),
   ]);
   const inputs = keys.map((key) => ({ key, json: entries.find((entry) => entry?.key === key)?.value }));
-  return { task, changed, inputs, upstream: tasks.filter((upstream) => upstream !== undefined) };
+  return { task, changed, inputs, upstream, subtasks, moreSubtasks: children.length > most, handover };
 }
 
 /** `most` caps each list. With `focus`, that task takes the place of all others. */
@@ -53,10 +68,13 @@ export async function gather(call: Call, agent: string, most: number, focus: str
   const { engine } = call;
   const { store } = engine;
   await catchUp(call);
-  const [held, open, inbox] = await Promise.all([
+  const [held, open, inbox, assignments, stop, names] = await Promise.all([
     focus === undefined ? heldBy(engine, agent, most) : { ids: [focus], more: false },
     focus === undefined ? claimable(engine, agent, most + 1) : [],
     readInbox(store, agent, most),
+    focus === undefined ? readAssignments(store, agent, most) : NO_ASSIGNMENTS,
+    readStop(engine, agent),
+    engine.roster.namesOf(agent),
   ]);
   const openIds = open.slice(0, most).map(({ id }) => id);
   const { tasks, now } = await readTasks(store, [...new Set([...held.ids, ...openIds])]);
@@ -67,9 +85,11 @@ export async function gather(call: Call, agent: string, most: number, focus: str
   own.sort((a, b) => Number(a.state === "blocked") - Number(b.state === "blocked") || (a.rank < b.rank ? -1 : 1));
   const detailed = await Promise.all(own.map((task) => detail(store, task, most)));
   const free = found.filter((task) => !own.includes(task) && openIds.includes(idOf(task)));
-  const related = await findingsFor(call, own.length > 0 ? own : free, detailed[0]?.upstream ?? []);
+  const sources = detailed.slice(0, 1).flatMap(({ upstream, subtasks }) => [...upstream, ...subtasks]);
+  const related = await findingsFor(call, own.length > 0 ? own : free, sources);
   return {
-    now,
+    actor: { agent, names, now, stop },
+    assignments,
     detailed,
     claimable: free,
     mail: inbox.messages,

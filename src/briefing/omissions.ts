@@ -15,19 +15,19 @@ export interface Omission {
 
 export const CUT_TEXTS = "cut texts";
 
-const listings: Record<string, string> = {
-  "held tasks": "task.list",
-  "claimable tasks": "task.list",
-  messages: "mail.inbox",
-};
-
 /** Everything that the agent would see with no limits, and does not. */
 export function omissionsOf(facts: Facts, lines: Line[], fitted: Map<Line, Fitted>, wording: Wording): Omission[] {
+  const { agent } = facts.actor;
+  const listings: Record<string, string> = {
+    "held tasks": wording.call("task.list", { holder: agent }),
+    "claimable tasks": wording.call("task.list", { claimable: true }),
+    assignments: wording.call("task.list", { assigned_by: agent }),
+    messages: wording.call("mail.inbox"),
+  };
   const byKind = new Map<string, Omission>();
   const note = (what: string, count: number, how = "", more = false) => {
     if (count === 0 && !more) return;
-    const listing = listings[what];
-    const omission = byKind.get(what) ?? { what, count: 0, more, how: listing ? wording.call(listing) : how };
+    const omission = byKind.get(what) ?? { what, count: 0, more, how: listings[what] ?? how };
     byKind.set(what, { ...omission, count: omission.count + count, more: more || omission.more });
   };
   for (const line of lines) {
@@ -37,15 +37,17 @@ export function omissionsOf(facts: Facts, lines: Line[], fitted: Map<Line, Fitte
       note(line.kind, 1, line.kind === "next steps" ? wording.call("brief") : line.whole);
     }
   }
-  for (const { task, inputs, upstream } of facts.detailed) {
-    const show = wording.call("task.show", "task_id", idOf(task));
+  for (const { task, inputs, upstream, moreSubtasks } of facts.detailed) {
+    const show = wording.call("task.show", { task_id: idOf(task) });
     note("inputs", new Set(task.assignment.context_keys).size - inputs.length, show);
     note("upstream results", dependenciesOf(task.assignment).length - upstream.length, show);
+    note("subtasks", 0, show, moreSubtasks);
   }
   note("held tasks", 0, "", facts.more.held);
   note("claimable tasks", Number(facts.more.claimable), "", facts.more.claimable);
+  note("assignments", 0, "", facts.assignments.more);
   note("messages", Number(facts.more.mail), "", facts.more.mail);
-  note("findings", 0, wording.call("search", "query", "WORDS"), facts.more.findings);
+  note("findings", 0, wording.call("search", { query: "WORDS" }), facts.more.findings);
   return [...byKind.values()];
 }
 

@@ -1,6 +1,11 @@
-import { hasLapsed, idOf, type Task } from "../fleet/tasks/task.js";
+import type { HandoverItem } from "../fleet/tasks/handover.js";
+import { obstacleTo } from "../fleet/tasks/rules/availability.js";
+import type { Actor } from "../fleet/tasks/rules/step.js";
+import { findingsOf, hasLapsed, idOf, stagesOf, type Task } from "../fleet/tasks/task.js";
+import { ownFields, viewTask } from "../fleet/tasks/task-view.js";
 import { parseJson } from "../json/parse.js";
 import { stringifyJson } from "../json/stringify.js";
+import { OPERATOR } from "../memory/calls/call.js";
 import { quote } from "../text/invisible.js";
 import { formatTime } from "../time/iso.js";
 import type { Excerpt, Line } from "./fit.js";
@@ -8,9 +13,7 @@ import type { TaskFacts } from "./gather.js";
 import { ranks } from "./ranks.js";
 import type { Wording } from "./wording.js";
 
-export interface Reader {
-  agent: string;
-  now: number;
+export interface Reader extends Actor {
   wording: Wording;
 }
 
@@ -19,12 +22,33 @@ const asJson = (value: unknown, share: number): Excerpt => ({ text: stringifyJso
 /** A stored value keeps the line breaks that it was written with. A huge one is only ever shown cut, and quoted. */
 const compact = (json: string) => (json.length > 1_000_000 ? json : stringifyJson(parseJson(json)));
 
-const resultOf = ({ message, artifacts, output }: Task) => ({
+const resultOf = ({ message, artifacts, output, branch }: Task) => ({
   message,
   artifacts,
   files: output?.files,
   test_results: output?.test_results,
+  branch,
 });
+
+function outcomeOf(task: Task) {
+  const warnings = [...(task.warnings ?? []), ...findingsOf(task)];
+  return { title: task.assignment.title, ...resultOf(task), ...(warnings.length > 0 && { warnings }) };
+}
+
+const commentBy = (agent: string) => `comment by ${quote(agent)}, who is not its reviewer:`;
+
+/** Anyone may audit a task that has no reviewer. */
+const isBystander = (task: Task, agent: string) =>
+  stagesOf(task).length === 0 && agent !== task.assignment.assigned_by && agent !== OPERATOR;
+
+const handoverLabels: Partial<Record<HandoverItem["kind"], string>> = {
+  audit: "earlier audit",
+  conflict: "merge conflict found",
+  submitted: "earlier work submitted",
+  waiting: "left to its subtasks",
+  lapsed: "lapsed attempt",
+  failed: "failed attempt",
+};
 
 /** Its priority and deadline, where they are worth a word. */
 export function urgencyOf({ assignment: { priority }, due }: Task, now: number): string {
@@ -40,16 +64,20 @@ function headline(task: Task, { agent, now }: Reader): string {
 }
 
 function leaseOf(task: Task, now: number): string {
-  if (task.leaseEnd === undefined) return "You reported it blocked, and it stays so until you report again.";
+  if (task.leaseEnd === undefined)
+    return "You reported it blocked, and it stays so until it is answered or you report again.";
   if (hasLapsed(task, now)) return "Your lease has run out: report now, or the next claim takes it over.";
-  return `Your lease ends in ${Math.ceil((task.leaseEnd - now) / 60_000)} min, and each report extends it.`;
+  const left = (end: number) => `${Math.ceil((end - now) / 60_000)} min`;
+  const timeout = task.timeoutAt === undefined ? "" : ` This attempt must end within ${left(task.timeoutAt)}.`;
+  return `Your lease ends in ${left(task.leaseEnd)}, and each report extends it.${timeout}`;
 }
 
 /** One task in detail. Only the first few tasks of a briefing (`place` counts them) compete with its other parts. */
-export function taskLines({ task, changed, inputs, upstream }: TaskFacts, place: number, reader: Reader): Line[] {
+export function taskLines(facts: TaskFacts, place: number, reader: Reader): Line[] {
+  const { task, changed, inputs, upstream, subtasks, handover } = facts;
   const { agent, now, wording } = reader;
   const { assignment, audit } = task;
-  const show = (shown: Task) => wording.call("task.show", "task_id", idOf(shown));
+  const show = (shown: Task) => wording.call("task.show", { task_id: idOf(shown) });
   const head: Line = {
     start: headline(task, reader),
     excerpt: { text: assignment.title, share: 0.03 },
@@ -66,6 +94,9 @@ export function taskLines({ task, changed, inputs, upstream }: TaskFacts, place:
 
   const description = { text: assignment.description, share: 0.25 };
   if (description.text) add(ranks.description, `from ${quote(assignment.assigned_by)}:`, { excerpt: description });
+  const own = ownFields(viewTask(task, now));
+  if (Object.keys(own).length > 0) add(ranks.description, "its other fields:", { excerpt: asJson(own, 0.1) });
+  if (assignment.parent !== undefined) add(ranks.inputs, `it is a subtask of ${quote(assignment.parent)}`);
   if (changed.length > 0) add(ranks.changed, "inputs changed since the claim:", { excerpt: asJson(changed, 0.05) });
   const review = task.state === "in_review";
   if (review) add(ranks.description, `work of ${quote(task.worker ?? "")}:`, { excerpt: asJson(resultOf(task), 0.15) });
@@ -73,20 +104,41 @@ export function taskLines({ task, changed, inputs, upstream }: TaskFacts, place:
     const { message, progress: progress_pct, blockers } = task;
     add(ranks.inputs, "last report:", { excerpt: asJson({ message, progress_pct, blockers }, 0.04) });
   }
-  if (audit && (task.rework || audit.findings.length > 0)) {
-    const start = task.rework ? "it failed its audit, so fix these:" : "the last audit found:";
-    add(ranks.rework, start, { excerpt: asJson(audit.findings, 0.2) });
+  const showsAudit = audit && (task.rework || audit.findings.length > 0);
+  if (showsAudit) {
+    const author = quote(audit.reviewed_by);
+    const excerpt = asJson(audit.findings, task.unsolicited ? 0.04 : 0.2);
+    if (task.unsolicited) add(ranks.findings, commentBy(audit.reviewed_by), { excerpt });
+    else if (task.rework) add(ranks.rework, `it failed its audit by ${author}, so fix these:`, { excerpt });
+    else add(ranks.rework, `the last audit, by ${author}, found:`, { excerpt });
+  }
+  const isShownAudit = ({ kind, agent }: HandoverItem) =>
+    showsAudit && (kind === "audit" || kind === "conflict") && agent === audit.reviewed_by;
+  const shownAudit = handover.findLast(isShownAudit);
+  const story = handover.filter((item) => item !== shownAudit);
+  for (const [at, { kind, agent, attempt, message, last_report, artifacts }] of story.entries()) {
+    // Shown oldest first, and kept newest first.
+    const age = story.length - at;
+    const rank = (age <= 3 ? ranks.latestHandover : ranks.earlierHandover) + age / (story.length + 1);
+    const start =
+      kind === "audit" && isBystander(task, agent)
+        ? commentBy(agent)
+        : `${handoverLabels[kind] ?? kind} by ${quote(agent)}${attempt ? ` (attempt ${attempt})` : ""}:`;
+    const excerpt =
+      last_report || artifacts ? asJson({ message, last_report, artifacts }, 0.08) : { text: message, share: 0.08 };
+    if (kind === "omitted") add(rank, `earlier handover: ${head.whole}`, { kind: "handover" });
+    else add(rank, start, { excerpt, kind: "handover" });
   }
   for (const { key, json } of inputs) {
     const start = `input ${quote(key)}${changed.includes(key) ? " (changed)" : ""}`;
-    const line = { kind: "inputs", whole: wording.call("read", "key", key) };
+    const line = { kind: "inputs", whole: wording.call("read", { key }) };
     if (json === undefined) add(ranks.inputs, `${start} does not exist`, line);
     else add(ranks.inputs, `${start}:`, { ...line, excerpt: { text: compact(json), isJson: true, share: 0.06 } });
   }
-  for (const done of upstream) {
-    const excerpt = asJson({ title: done.assignment.title, ...resultOf(done) }, 0.06);
-    const start = `upstream task ${quote(idOf(done))} (${done.state}):`;
-    add(ranks.inputs, start, { excerpt, kind: "upstream results", whole: show(done) });
+  for (const other of [...subtasks, ...upstream]) {
+    const [what, kind] = subtasks.includes(other) ? ["subtask", "subtasks"] : ["upstream task", "upstream results"];
+    const start = `${what} ${quote(idOf(other))} (${other.state}):`;
+    add(ranks.inputs, start, { excerpt: asJson(outcomeOf(other), 0.06), kind, whole: show(other) });
   }
 
   if (task.holder === agent) {
@@ -95,8 +147,8 @@ export function taskLines({ task, changed, inputs, upstream }: TaskFacts, place:
       // A reviewer must not be shown only how to pass.
       add(at < (review ? 2 : 1) ? ranks.finish : ranks.reports, report, { kind: "next steps" });
     }
-  } else if (task.state === "ready" || (review && !task.holder) || hasLapsed(task, now)) {
-    add(ranks.finish, `claim: ${wording.call("task.claim", "task_id", idOf(task))}`, { kind: "next steps" });
+  } else if (!obstacleTo(task, reader)) {
+    add(ranks.finish, `claim: ${wording.call("task.claim", { task_id: idOf(task) })}`, { kind: "next steps" });
   }
   return lines;
 }

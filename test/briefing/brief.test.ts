@@ -55,7 +55,7 @@ test("a reviewer is shown the work, and the builder then the findings to fix", a
   expect((await auditor.brief()).text).toMatch(/the review of task "t1".*shelf\.ts.*- pass: .*- fail: /s);
   await auditor.task.audit(audit("fail"));
   await builder.task.claim();
-  expect((await builder.brief()).text).toMatch(/failed its audit, so fix these: .*Too short/);
+  expect((await builder.brief()).text).toMatch(/failed its audit by "auditor", so fix these: .*Too short/);
 });
 
 test("a task held through a role is listed for its holder alone, also when blocked or lapsed", async () => {

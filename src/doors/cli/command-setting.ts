@@ -2,11 +2,15 @@ import { storeFlags, URL_VARIABLE } from "../../briefing/command-lines.js";
 import { findStore } from "../../config/find-store.js";
 import type { CommandContext } from "./command-context.js";
 
-/** For commands that reach this context's store, as its agent, from any folder. */
+export function storeOf({ openOptions, terminal }: CommandContext) {
+  const { token: _token, onNotice: _onNotice, clockOffset: _clockOffset, ...where } = openOptions;
+  return findStore(where, terminal);
+}
+
+/** For commands that reach this run's store, as its agent, from any folder. */
 export async function commandSetting(context: CommandContext) {
-  const { token: _token, onNotice: _onNotice, clockOffset: _clockOffset, ...where } = context.openOptions;
   const { agent = "", program, flags, terminal } = context;
-  const store = storeFlags(await findStore(where, terminal));
+  const store = storeFlags(await storeOf(context));
   if (store.includes(URL_VARIABLE) && flags.url !== undefined && flags.url !== terminal.env.MEMORY_SYNC_URL) {
     context.notice("The URL may hold a secret, so it is not printed. Set MEMORY_SYNC_URL to it.");
   }

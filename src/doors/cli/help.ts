@@ -9,10 +9,12 @@ import { indent, table } from "./render/layout.js";
 const spoken = (name: string) => name.replaceAll(".", " ");
 
 function placeholderOf(schema: FieldSchema): string {
-  const [type] = typesOf(schema);
+  const types = typesOf(schema);
+  const [type] = types;
   if (typeof schema["x-placeholder"] === "string") return schema["x-placeholder"];
-  if (schema["x-duration"]) return "DURATION";
-  if (type === "array") return `${placeholderOf((schema.items ?? {}) as FieldSchema)}...`;
+  if (schema["x-duration"]) return type === "string" ? "CRON|DURATION" : "DURATION";
+  if (schema.format === "iso-8601") return "TIME|DURATION";
+  if (types.includes("array")) return `${placeholderOf((schema.items ?? {}) as FieldSchema)}...`;
   return { string: "TEXT", integer: "N", number: "N", boolean: "", object: "JSON" }[type ?? ""] ?? "VALUE";
 }
 
@@ -27,7 +29,8 @@ export function flagTable(fields: Fields, required: readonly string[] = []): str
 
 export function commandHelp(name: string, { summary, input, positional = [], examples }: Command, program: string) {
   const words = positional.map((field) => {
-    const word = field.toUpperCase() + (input.properties[field]?.type === "array" ? "..." : "");
+    const word =
+      field.toUpperCase() + (input.properties[field]?.type === "array" || input.properties[`${field}s`] ? "..." : "");
     return input.required?.includes(field) ? word : `[${word}]`;
   });
   const own = Object.entries(input.properties).filter(([field]) => !isGlobal(field) || field === "agent");

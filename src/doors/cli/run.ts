@@ -30,24 +30,30 @@ export async function runCommandLine(
     await invocation.close();
     return typeof code === "number" ? code : 0;
   } catch (error) {
-    const code = report(error, invocation);
+    const code = await report(error, invocation);
     await invocation.close().catch(() => {});
     return code;
   }
 }
 
-function report(thrown: unknown, invocation: Invocation): number {
+async function report(thrown: unknown, invocation: Invocation): Promise<number> {
   if (thrown instanceof ReaderGone) return 0;
   const error = asMemorySyncError(thrown);
   try {
     if (invocation.flags.json) invocation.printJson({ error: error.toJSON() });
-    else invocation.notice(error.message);
+    else invocation.notice(error.message + (await nextSteps(error, invocation)));
     if (error.code === "not_found") invocation.noteMissingStore(invocation.flags.json ? "" : error.message);
   } catch {
     // With stdout gone or full, stderr and the exit code are left.
     invocation.notice(error.message);
   }
   return invocation.interrupted ?? exitCodeOf(error.code);
+}
+
+async function nextSteps({ details: { next = [] } }: MemorySyncError, invocation: Invocation): Promise<string> {
+  if (next.length === 0) return "";
+  const commandOf = await (await import("./render/next-steps.js")).commandsFor(invocation);
+  return next.map((step) => `\n  Next: ${commandOf(step)}`).join("");
 }
 
 const printing = (text: string): Plan => ({ flags: new Map(), run: async (invocation) => invocation.print(text) });

@@ -7,7 +7,14 @@ import { checkAgentName } from "../../memory/keys/names.js";
 import type { Connection, ConnectionCallOptions, Trust } from "../../operations/connection.js";
 import type { Operation } from "../../operations/operation.js";
 import { type InputOf, type OperationName, type OutputOf, operations } from "../../operations/table.js";
-import { ACCESS_HEADER, AGENT_HEADER, PINNED_HEADER, REQUEST_ID_HEADER, TIMED_OUT_HEADER } from "../http/protocol.js";
+import {
+  ACCESS_HEADER,
+  AGENT_HEADER,
+  LIMITED_HEADER,
+  PINNED_HEADER,
+  REQUEST_ID_HEADER,
+  TIMED_OUT_HEADER,
+} from "../http/protocol.js";
 import { checkSendable, encodeInput } from "./encode-input.js";
 import { Endpoint, type Request } from "./endpoint.js";
 import { readReply } from "./read-reply.js";
@@ -42,6 +49,7 @@ export class RemoteConnection implements Connection {
       ...(token !== undefined && { authorization: `Bearer ${checkedToken(token)}` }),
       ...(trust && { [ACCESS_HEADER]: trust.access }),
       ...(trust?.proven && { [PINNED_HEADER]: "true" }),
+      ...(trust?.limited && { [LIMITED_HEADER]: "true" }),
     };
     this.endpoint = new Endpoint(url);
     this.sender = new RetryingSender(this.endpoint, retryMs);
@@ -66,7 +74,11 @@ export class RemoteConnection implements Connection {
     return this.closing;
   }
 
-  private async perform(name: OperationName, input: unknown, { agent, requestId, signal }: ConnectionCallOptions) {
+  private async perform(
+    name: OperationName,
+    input: unknown,
+    { agent, limited, requestId, signal }: ConnectionCallOptions,
+  ) {
     const operation: Operation = operations[name];
     if (agent !== undefined) checkAgentName(agent);
     if (this.closing) throw new MemorySyncError("usage", "This memory has been closed. Open it again.");
@@ -81,6 +93,7 @@ export class RemoteConnection implements Connection {
 
     const headers = { ...this.#headers };
     if (agent !== undefined) headers[AGENT_HEADER] = encodeURIComponent(agent);
+    if (limited) headers[LIMITED_HEADER] = "true";
     if (operation.access !== "read") {
       headers[REQUEST_ID_HEADER] = encodeURIComponent(requestId?.toWellFormed() || crypto.randomUUID());
     }

@@ -6,7 +6,7 @@ import { type Access, accessLevels, type Caller } from "../../memory/calls/call.
 import { checkAgentName } from "../../memory/keys/names.js";
 import { OWNER } from "../../operations/connection.js";
 import type { Store } from "../../storage/store.js";
-import { ACCESS_HEADER, AGENT_HEADER, PINNED_HEADER } from "./protocol.js";
+import { ACCESS_HEADER, AGENT_HEADER, LIMITED_HEADER, PINNED_HEADER } from "./protocol.js";
 import { HttpRefusal } from "./reply.js";
 
 export const MAKE_A_TOKEN = "memory-sync token create AGENT";
@@ -60,6 +60,7 @@ export function identify({ headers }: IncomingMessage, tokens: TokenTable | unde
     if (level < accessLevels.indexOf(caller.access)) caller.access = asked as Access;
   }
   if (headers[PINNED_HEADER] === "true") caller.proven = true;
+  if (headers[LIMITED_HEADER] === "true") caller.limited = true;
   return caller;
 }
 

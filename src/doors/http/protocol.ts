@@ -8,3 +8,5 @@ export const PINNED_HEADER = "memory-sync-pinned";
 
 /** On a reply to a wait that ended with nothing found, so that a client with time left can ask again. */
 export const TIMED_OUT_HEADER = "memory-sync-timed-out";
+/** "true" puts even an admin under the `limits` setting. */
+export const LIMITED_HEADER = "memory-sync-limited";

@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import { type FindOptions, findStore, isServerUrl, type Surroundings } from "../../config/find-store.js";
 import { MemorySyncError } from "../../errors.js";
 import { Engine } from "../../memory/calls/engine.js";
-import { type Connection, localConnection, type Trust } from "../../operations/connection.js";
+import { type Connection, localConnection, OWNER, type Trust } from "../../operations/connection.js";
 import { refuseUnexpanded } from "../../text/unexpanded-variable.js";
 
 export interface OpenOptions extends FindOptions {
@@ -17,8 +17,10 @@ export interface OpenOptions extends FindOptions {
 const printNotice = (message: string) => void process.stderr.write(`memory-sync: ${message}\n`);
 
 /** Finds the store and connects to it. The store itself is opened by the first call. */
-export async function connect(options: OpenOptions, surroundings: Surroundings, trust?: Trust): Promise<Connection> {
+export async function connect(options: OpenOptions, surroundings: Surroundings, given?: Trust): Promise<Connection> {
   const { token, onNotice = printNotice, clockOffset, ...where } = options;
+  // A worker sets this for its program, whose calls are then under an agent's limits.
+  const trust = surroundings.env.MEMORY_SYNC_ATTEMPT ? { ...(given ?? OWNER), limited: true } : given;
   const found = await findStore(where, surroundings);
   const { path, url, backend } = found.settings;
   refuseUnexpanded(path && relative(surroundings.cwd, path), "The store's path");

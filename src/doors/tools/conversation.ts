@@ -1,8 +1,10 @@
 import { MOST_PENDING } from "../../briefing/pending.js";
 import { toolCall, toolName } from "../../briefing/tool-calls.js";
 import { asMemorySyncError, type ErrorCode, invalid, MemorySyncError } from "../../errors.js";
+import type { Claim } from "../../fleet/tasks/claim-task.js";
 import type { TaskView } from "../../fleet/tasks/task-view.js";
 import { stringifyJson } from "../../json/stringify.js";
+import { isObject } from "../../json/value.js";
 import { limits } from "../../limits.js";
 import type { Connection } from "../../operations/connection.js";
 import type { Operation } from "../../operations/operation.js";
@@ -55,7 +57,7 @@ export class Conversation {
       reply = { text: await this.answer(tool, sent, notes, signal) };
     } catch (thrown) {
       const error = asMemorySyncError(thrown);
-      reply = { text: [errorText(error, tool), ...notes].join("\n"), error: error.code };
+      reply = { text: [errorText(error, tool, this.tools), ...notes].join("\n"), error: error.code };
     }
     // A briefing says it already, within its budget.
     if (reply.error ? reply.error !== "unavailable" : tool !== toolName("brief")) reply.text += await this.waiting();
@@ -76,7 +78,7 @@ export class Conversation {
 
     const output = await this.run(name, input, signal);
     if (name === "brief") return output.text as string;
-    const shaped = shapeReply(name, output);
+    const shaped = shapeReply(name, output, this.tools);
     const text = visibleJson(stringifyJson(notes.length > 0 ? { ...shaped, note: notes.join(" ") } : shaped));
     if (!entry.paged) return text;
     // The revision keeps the parts of one value together, whatever is written in between.
@@ -97,9 +99,11 @@ export class Conversation {
     if (!isFenced && name !== "task.claim") return output;
     const task = output.task as TaskView;
     this.attempts.note(name, task, this.agent);
-    if (name === "task.claim" && signal?.aborted) {
+    const claimed = name === "task.claim" ? task : (output.next_claim as Claim | null | undefined)?.task;
+    if (claimed) this.attempts.note("task.claim", claimed, this.agent);
+    if (claimed && signal?.aborted) {
       // Nobody will hear of this claim, so it must not sit out its lease.
-      await this.run("task.release", { task_id: task.task_id, reason: "The claim was cancelled." }, undefined);
+      await this.run("task.release", { task_id: claimed.task_id, reason: "The claim was cancelled." }, undefined);
       signal.throwIfAborted();
     }
     return output;
@@ -132,11 +136,22 @@ function operationOf({ entry, offers }: ToolDefinition, given: Arguments): Opera
 function inputFor(name: OperationName, tool: ToolDefinition, given: Arguments, notes: string[]): Arguments {
   const { properties }: Operation["input"] = operations[name].input;
   const input = { ...given };
+  if (name === "task.edit" && isObject(input.changes)) {
+    // Nobody had to fill these in, so every blank among them is meant.
+    const changes = normalise(input.changes, { ...operations[name].input, required: Object.keys(input.changes) });
+    if ((changes.task_id ?? input.task_id) !== input.task_id) throw wrongField("changes.task_id", "left out");
+    Object.assign(input, changes, { changes: undefined });
+  }
+  // The tool has one field for a note, an answer and a reason.
+  if (properties.reason && input.reason === undefined) [input.reason, input.message] = [input.message, undefined];
+  // The tool's cursor is text, and a timeline's is a number.
+  if (name === "task.show" && input.cursor !== undefined) input.cursor = Number(input.cursor) || undefined;
   // A tool shows the fields of all its operations, and models fill in the others' too.
   for (const field of Object.keys(tool.inputSchema.properties)) {
-    if (Object.hasOwn(properties, field) || input[field] === undefined) continue;
+    if (Object.hasOwn(properties, field)) continue;
+    const isGiven = input[field] !== undefined && field !== "action";
     delete input[field];
-    if (!tool.readOnly && field !== "action") notes.push(`${field} was ignored: ${actionOf(name)} does not take it.`);
+    if (isGiven && !tool.readOnly) notes.push(`${field} was ignored: ${actionOf(name)} does not take it.`);
   }
   if (typeof input.wait === "number" && input.wait > limits.toolWaitSeconds) {
     input.wait = limits.toolWaitSeconds;

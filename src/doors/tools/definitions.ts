@@ -44,10 +44,17 @@ function define(entry: ToolEntry, offers: OperationName[], pin?: Pin): ToolDefin
   const behind = offers.map((name): Operation => operations[name]);
   const added: Record<string, FieldSchema> = {
     ...(entry.byAction && { action: { type: "string", enum: offers.map(actionOf) } }),
-    ...own,
+    ...(offers.length > 1 && own),
     ...(paged && { offset: { type: "integer" } }),
   };
-  const all: Record<string, FieldSchema> = Object.assign({}, ...behind.map(({ input }) => input.properties).reverse());
+  const shownBy = (name: OperationName) =>
+    (fields[name] ?? []).map((field: string) => [field, (operations[name] as Operation).input.properties[field]]);
+  // Where two operations take one field, the one that shows it has the say.
+  const all: Record<string, FieldSchema> = Object.assign(
+    {},
+    ...behind.map(({ input }) => input.properties),
+    Object.fromEntries(offers.flatMap(shownBy).reverse()),
+  );
   // Each of a graph's tasks has the fields of an assignment.
   const graph = all.tasks && { tasks: { type: "array", items: { type: "object", properties: { ...all } } } };
 
@@ -61,7 +68,7 @@ function define(entry: ToolEntry, offers: OperationName[], pin?: Pin): ToolDefin
   if (entry.byAction) required.push("action");
   return {
     name: toolName(id),
-    description: description ?? (behind[0] as Operation).summary,
+    description: (entry.byAction && offers.length === 1 ? undefined : description) ?? (behind[0] as Operation).summary,
     inputSchema: { type: "object", properties: { ...properties, ...added }, ...(required.length > 0 && { required }) },
     readOnly: behind.every(({ access }) => access === "read"),
     destructive,

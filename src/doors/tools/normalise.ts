@@ -3,6 +3,7 @@ import { invalid, MemorySyncError } from "../../errors.js";
 import { parseUserJson } from "../../json/parse.js";
 import { formatPath, isObject } from "../../json/value.js";
 import type { FieldSchema, InputSchema } from "../../operations/operation.js";
+import { secondsOf, timeFromNow } from "../../time/duration.js";
 
 export type Arguments = Record<string, unknown>;
 type Path = (string | number)[];
@@ -46,6 +47,9 @@ function normaliseFields(given: Arguments, { properties = {}, required }: Schema
 
 function normaliseValue(sent: unknown, schema: Schema, path: Path): unknown {
   const { type = "string", items } = schema;
+  // A model rarely knows the time.
+  if (typeof sent === "string" && schema.format === "iso-8601") return timeFromNow(sent);
+  if (typeof sent === "string" && schema["x-duration"]) return secondsOf(sent) ?? sent;
   const isEncoded =
     typeof sent === "string" &&
     (type.includes("string")

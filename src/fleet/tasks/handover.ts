@@ -74,7 +74,7 @@ function itemOf(event: TaskEvent, told = tell(event)): HandoverItem[] {
   const { agent, attempt, time, last_report, artifacts } = event;
   const item: HandoverItem = { kind: told[0], agent, timestamp: formatTime(time), message: cut(told[1]) };
   if (attempt) item.attempt = attempt;
-  if (last_report) item.last_report = cut(last_report);
+  if (last_report && item.kind !== "answer") item.last_report = cut(last_report);
   if (artifacts) item.artifacts = artifacts.slice(0, 20).map((path) => shortened(path, 300));
   return [item];
 }

@@ -90,9 +90,9 @@ async function busyFleet() {
 
 test("task show says why a task is stuck, and who did what when", async () => {
   const { ok } = await busyFleet();
-  expect(await ok("task", "show", "ship")).toMatch(/waiting OVERDUE\nWhy +Waiting for "paint" \(does not exist/);
+  expect(await ok("task", "show", "ship")).toMatch(/waiting STUCK OVERDUE\nWhy +Waiting for "paint" \(does not exist/);
   const text = await ok("task", "show", "cut");
-  expect(text).toMatch(/Last audit: fail\n {2}high +Too short/);
+  expect(text).toMatch(/Last audit: fail, by auditor\n {2}high +Too short/);
   const events = [...text.matchAll(/^ {2}\d{4}-\d\d-\d\d \d\d:\d\d:\d\dZ +(\w+) +(\w+)/gm)].map((match) =>
     match.slice(1).join(" "),
   );

@@ -28,7 +28,7 @@ test("a work run reports on its own task without naming it, and can neither clai
   );
   await expect(builder("task_claim")).rejects.toMatchObject({ code: -32602 });
   expect((await builder("task_update", { status: "completed" })).text).toBe(
-    '{"task_id":"t","state":"in_review","attempt":1}',
+    '{"task_id":"t","state":"in_review","attempt":1,"reviewer":"auditor"}',
   );
 
   await run("task claim t --agent auditor");

@@ -4,7 +4,7 @@ import { checkValueSize } from "../../../json/stringify.js";
 import type { Json } from "../../../json/value.js";
 import type { FieldSchema } from "../../../operations/operation.js";
 import { shellWord } from "../../../text/shell-words.js";
-import { secondsOf } from "../../../time/duration.js";
+import { secondsOf, timeFromNow } from "../../../time/duration.js";
 import type { Terminal } from "../terminal.js";
 import { readSource } from "./sources.js";
 import { isMeantAsJson, isPlainText, namesSource } from "./value-text.js";
@@ -28,8 +28,9 @@ export async function jsonFrom(word: string, flag: string, terminal: Terminal): 
 /** One word as its field's type. What is not a number stays text, for the operation to refuse in its own words. */
 export function fieldValue(word: string, schema: FieldSchema, flag: string, terminal: Terminal): unknown {
   const types = typesOf(schema);
-  if (schema["x-duration"]) return parseDuration(word, flag);
   if (types.includes("null") && word === "null") return null;
+  if (schema["x-duration"]) return types.includes("string") ? (secondsOf(word) ?? word) : parseDuration(word, flag);
+  if (schema.format === "iso-8601") return timeFromNow(word);
   if (types.includes("string") || (types.length === 0 && schema.enum)) return word;
   if (types.includes("boolean")) return word === "true";
   if (types.includes("number") || types.includes("integer")) {
@@ -41,6 +42,8 @@ export function fieldValue(word: string, schema: FieldSchema, flag: string, term
 
 /** A repeated flag, of which each is one item or a JSON list of them. */
 export async function listValue(words: string[], schema: FieldSchema, flag: string, terminal: Terminal) {
+  const types = typesOf(schema);
+  if (types.includes("null") && `${words}` === "null") return null;
   const item = (schema.items ?? {}) as FieldSchema;
   const items: unknown[] = [];
   for (const word of words) {
@@ -54,7 +57,8 @@ export async function listValue(words: string[], schema: FieldSchema, flag: stri
     }
     items.push(isList ? parseUserJson(word, flag) : await fieldValue(word, item, flag, terminal));
   }
-  return items.flat();
+  const list = items.flat();
+  return list.length === 1 && types.includes("string") ? list[0] : list;
 }
 
 /** A value as JSON text, so that `40.0` and the order of fields stay as they were written. */

@@ -26,7 +26,7 @@ export async function buildInput(command: Command, flags: Map<string, string[]>,
       if (flags.has(asWritten)) throw new MemorySyncError("usage", `Give ${field} or ${flagOf(asWritten)}, not both.`);
       delete fields[field];
       fields[asWritten] = await jsonTextOf(word, terminal);
-    } else if (schema.type === "array") fields[field] = await listValue(words, schema, flagOf(field), terminal);
+    } else if (schema.type?.includes("array")) fields[field] = await listValue(words, schema, flagOf(field), terminal);
     else fields[field] = await fieldValue(word, schema, flagOf(field), terminal);
   };
 
@@ -41,6 +41,9 @@ export async function buildInput(command: Command, flags: Map<string, string[]>,
     if (rest.length === 0 || flagged.some(([name]) => name === field)) continue;
     const schema = properties[field] as FieldSchema;
     if (schema.type === "array") fields[field] = rest.splice(0);
+    // `task cancel a b c` and `mail ack a b c`.
+    else if (rest.length > 1 && properties[`${field}s`])
+      fields[`${field}s`] = [...((fields[`${field}s`] ?? []) as string[]), ...rest.splice(0)];
     else await set(field, rest.splice(0, 1));
   }
   if (rest.length > 0) {

@@ -57,7 +57,7 @@ export function collectFlags(words: readonly Word[], fields: Fields, help: strin
     }
     if (schema.type !== "boolean" && value === undefined) throw new MemorySyncError("usage", `${flag} needs a value.`);
     const values = given.get(field) ?? [];
-    if (schema.type === "array" || values.length === 0) values.push(value ?? "true");
+    if (schema.type?.includes("array") || values.length === 0) values.push(value ?? "true");
     else if (values[0] !== (value ?? "true")) throw new MemorySyncError("usage", `${flag} is given twice. Keep one.`);
     given.set(field, values);
   }

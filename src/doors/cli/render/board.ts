@@ -1,6 +1,9 @@
+import type { NextStep } from "../../../errors.js";
 import type { Board, BoardTask } from "../../../fleet/board.js";
 import { taskStates } from "../../../fleet/tasks/task.js";
+import { budgetsSection, describePauses } from "./controls.js";
 import { type Cell, Layout, lines, paragraphs, type Row, styled } from "./layout.js";
+import { commandsFor } from "./next-steps.js";
 import type { Renderer } from "./renderer.js";
 import { stateCell, stateStyles } from "./tasks.js";
 import { counted, relative } from "./wording.js";
@@ -50,8 +53,20 @@ function agents(layout: Layout, board: Board): string {
   );
 }
 
-export const renderBoard: Renderer<"board"> = (board, { terminal }) => {
-  const layout = new Layout(terminal);
+export const renderBoard: Renderer<"board"> = async (board, context) => {
+  const layout = new Layout(context.terminal);
+  const commandOf = await commandsFor(context);
+  const alarm = (text: string, step: NextStep) =>
+    lines(layout.line(styled("red", text)), layout.line("  ", commandOf(step)));
+  const alarms = lines(
+    board.paused.length > 0 && alarm(describePauses(board.paused), { operation: "resume" }),
+    ...board.floods.map(({ agent, open_tasks }) =>
+      alarm(`${agent} has assigned ${open_tasks} tasks that are still open. If it is looping:`, {
+        operation: "task.cancel",
+        input: { assigned_by: agent, dry_run: true },
+      }),
+    ),
+  );
   const problems = board.attention.flatMap(({ problem, task_id, title, why }): Row[] => [
     [
       styled(problem === "blocked" || problem === "stuck" ? "yellow" : "red", problem.toUpperCase()),
@@ -63,5 +78,11 @@ export const renderBoard: Renderer<"board"> = (board, { terminal }) => {
     layout.table(problems, { fit: true, margin: "  " }),
     board.more && "  There are more: raise --limit.",
   );
-  return paragraphs(totals(layout, board), layout.section("Needs attention", attention), agents(layout, board));
+  return paragraphs(
+    totals(layout, board),
+    alarms,
+    layout.section("Needs attention", attention),
+    agents(layout, board),
+    budgetsSection(layout, board.budgets),
+  );
 };

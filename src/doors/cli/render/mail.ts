@@ -1,5 +1,7 @@
-import type { Message } from "../../../fleet/mail/message.js";
+import type { Message, NoticeCause } from "../../../fleet/mail/message.js";
+import { shellWord } from "../../../text/shell-words.js";
 import { Layout, lines, paragraphs, styled } from "./layout.js";
+import { commandsFor } from "./next-steps.js";
 import type { Renderer } from "./renderer.js";
 import { moment, nextPage, relative } from "./wording.js";
 
@@ -21,16 +23,32 @@ function letter(layout: Layout, message: Message & { unread_by?: string[] }): st
   );
 }
 
-export const renderInbox: Renderer<"mail.inbox"> = ({ messages, more }, { terminal, program }) => {
-  if (messages.length === 0) return "No mail.";
-  const layout = new Layout(terminal);
-  const hint = `Each stays here until you run ${program} mail ack ID.${more ? " There is more behind these." : ""}`;
-  return paragraphs(...messages.map((message) => letter(layout, message)), hint);
+/** What a notice about a task asks for. */
+const remedies: Partial<Record<NoticeCause, string>> = {
+  question: "task.answer",
+  approval: "task.audit",
+  failure: "task.retry",
 };
 
-export const renderThread: Renderer<"mail.thread"> = ({ messages }, { terminal }) => {
+export const renderInbox: Renderer<"mail.inbox"> = async ({ messages, more }, context) => {
+  if (messages.length === 0) return "No mail.";
+  const layout = new Layout(context.terminal);
+  const commandOf = await commandsFor(context);
+  const next = ({ cause, task_id }: Message) =>
+    cause &&
+    task_id &&
+    layout.line("  Next: ", commandOf({ operation: remedies[cause] ?? "task.show", input: { task_id } }));
+  const hint = `Each stays here until you run ${context.program} mail ack ID.${more ? " There is more behind these." : ""}`;
+  return paragraphs(...messages.map((message) => lines(letter(layout, message), next(message))), hint);
+};
+
+export const renderThread: Renderer<"mail.thread"> = ({ messages, cursor, newer }, { terminal }) => {
   const layout = new Layout(terminal);
-  return messages.map((message) => letter(layout, message)).join("\n\n");
+  return paragraphs(
+    cursor && `For earlier messages, add --cursor=${shellWord(cursor)}`,
+    ...messages.map((message) => letter(layout, message)),
+    newer && "There are later messages.",
+  );
 };
 
 export const renderSent: Renderer<"mail.list"> = ({ messages, cursor }, { terminal }) => {

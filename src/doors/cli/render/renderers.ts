@@ -1,3 +1,4 @@
+import { exitCodeOf } from "../../../errors.js";
 import type { OperationName, OutputOf } from "../../../operations/table.js";
 import type { CommandContext } from "../command-context.js";
 import type { Renderer } from "./renderer.js";
@@ -13,6 +14,8 @@ function lazily<Output, Export extends string>(
 
 const keys = () => import("./keys.js");
 const tasks = () => import("./tasks.js");
+const claims = () => import("./claim.js");
+const controls = () => import("./controls.js");
 const mail = () => import("./mail.js");
 const schemas = () => import("./schemas.js");
 const transfer = () => import("./transfer.js");
@@ -31,21 +34,33 @@ const renderers: { [Name in OperationName]?: Renderer<Name> } = {
   changes: lazily(keys, "renderChanges"),
 
   "task.assign": lazily(tasks, "renderAssigned"),
-  "task.claim": lazily(() => import("./claim.js"), "renderClaim"),
-  "task.update": lazily(tasks, "renderStanding"),
+  "task.claim": lazily(claims, "renderClaim"),
+  "task.update": lazily(claims, "renderReport"),
   "task.output": lazily(tasks, "renderStanding"),
-  "task.audit": lazily(tasks, "renderStanding"),
+  "task.audit": lazily(claims, "renderReport"),
+  "task.submit": lazily(claims, "renderReport"),
+  "task.bounce": lazily(tasks, "renderStanding"),
+  "task.edit": lazily(tasks, "renderEdited"),
+  "task.note": lazily(tasks, "renderNoted"),
+  "task.answer": lazily(tasks, "renderStanding"),
   "task.renew": lazily(tasks, "renderStanding"),
   "task.release": lazily(tasks, "renderStanding"),
-  "task.cancel": lazily(tasks, "renderChanged"),
-  "task.retry": lazily(tasks, "renderChanged"),
+  "task.cancel": lazily(tasks, "renderCancelled"),
+  "task.retry": lazily(tasks, "renderRetried"),
   "task.show": lazily(() => import("./task-detail.js"), "renderDetail"),
   "task.list": lazily(tasks, "renderTasks"),
   board: lazily(() => import("./board.js"), "renderBoard"),
+  pause: lazily(controls, "renderPauses"),
+  resume: lazily(controls, "renderPauses"),
+  usage: lazily(controls, "renderUsage"),
+  "task.spend": ({ stop }) => (stop ? "Added. The day's budget is spent, so stop." : "Added."),
+  "notice.raise": ({ raised }) => (raised ? "Told the operator." : "The operator has been told already."),
+  "notice.clear": ({ cleared }) => (cleared ? "Cleared." : "There was no such notice."),
 
   "mail.send": ({ message_id, recipients }) => safeLine(`Sent ${message_id} to ${recipients.join(", ") || "nobody"}.`),
   "mail.inbox": lazily(mail, "renderInbox"),
-  "mail.ack": ({ acknowledged }) => safeLine(`Acknowledged ${acknowledged.join(", ")}.`),
+  "mail.ack": ({ acknowledged, count }) =>
+    safeLine(`Acknowledged ${count > 0 && count <= 3 ? acknowledged.join(", ") : `${count} messages`}.`),
   "mail.thread": lazily(mail, "renderThread"),
   "mail.threads": lazily(mail, "renderThreads"),
   "mail.list": lazily(mail, "renderSent"),
@@ -74,8 +89,13 @@ const renderers: { [Name in OperationName]?: Renderer<Name> } = {
   doctor: lazily(() => import("./doctor.js"), "renderCheckup"),
 };
 
+const unlessSkipped = ({ skipped, dry_run }: OutputOf<"task.cancel">) =>
+  skipped.length > 0 && !dry_run ? exitCodeOf("conflict") : 0;
+
 /** For operations whose output can be bad news. The rest exit 0. */
 export const exitCodes: { [Name in OperationName]?: (output: OutputOf<Name>) => number } = {
+  "task.cancel": unlessSkipped,
+  "task.retry": unlessSkipped,
   doctor: ({ ok }) => (ok ? 0 : 1),
 };
 

@@ -19,6 +19,18 @@ export function relative(time: string, now = Date.now()): string {
   return seconds >= 0.5 ? `in ${span}` : `${span} ago`;
 }
 
+/** "45m" or "90s": in the largest unit that is exact. */
+export function span(seconds: number): string {
+  const [unit, size] = units.find(([, size]) => seconds % size === 0) ?? ["s", 1];
+  return `${seconds / size}${unit}`;
+}
+
+export const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+
+/** A cost under a cent is not shown as none. */
+export const dollars = (usd: number): string =>
+  `$${usd > 0 && usd < 0.01 ? Number(usd.toPrecision(2)) : usd.toFixed(2)}`;
+
 export function fileSize(bytes: number): string {
   const power = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
   return power === 0 ? counted(bytes, "byte") : `${(bytes / 1024 ** power).toFixed(1)} ${" KMG"[power]}iB`;

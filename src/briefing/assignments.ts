@@ -1,0 +1,59 @@
+// How the tasks that an agent assigned stand.
+import type { NextStep } from "../errors.js";
+import { laneRows } from "../fleet/tasks/lanes.js";
+import { explainStored } from "../fleet/tasks/show-task.js";
+import { deadEndsOf, waiterOf } from "../fleet/tasks/stuck.js";
+import { idOf, type Task } from "../fleet/tasks/task.js";
+import { readTasks } from "../fleet/tasks/task-entries.js";
+import { type Lane, openCounterOf } from "../fleet/tasks/task-index.js";
+import { type Problem, problemOf, problems } from "../fleet/tasks/task-view.js";
+import type { Store } from "../storage/store.js";
+
+export interface Assignment {
+  task: Task;
+  /** Present when it needs attention. */
+  trouble?: { problem: Problem; why: string; next: NextStep[] };
+}
+
+export interface Assignments {
+  open: number;
+  /** Open and failed ones, those that need attention first. */
+  listed: Assignment[];
+  /** There are others. */
+  more: boolean;
+}
+
+export const NO_ASSIGNMENTS: Assignments = { open: 0, listed: [], more: false };
+
+const openLanes: Lane[] = ["blocked", "in_progress", "reviewing", "waiting", "review", "review_later", "ready"];
+
+/** No index goes by assigner. Each lane has its lapsed and overdue tasks at the front, so only that is looked at. */
+const ROWS_OF_A_LANE = 500;
+
+export async function readAssignments(store: Store, agent: string, most: number): Promise<Assignments> {
+  const { counters } = await store.read((backend) => backend.summary());
+  const open = counters[openCounterOf(agent)] ?? 0;
+  const lanes = await Promise.all(
+    [...(open > 0 ? openLanes : []), "failed" as const].map(async (lane) => {
+      const rows = await laneRows(store, lane, { limit: ROWS_OF_A_LANE });
+      return rows.filter(({ assignedBy }) => assignedBy === agent).slice(0, most + 1);
+    }),
+  );
+  const ids = new Set(lanes.flat().map(({ id }) => id));
+  if (ids.size === 0) return { open, listed: [], more: open > 0 };
+  const { tasks, now } = await readTasks(store, [...ids]);
+  const found = tasks.filter((task) => task !== undefined);
+  const stuck = await deadEndsOf(store, found.map(waiterOf));
+  const placeOf = (problem: Problem | null) => (problem ? problems.indexOf(problem) : problems.length);
+  const first = found
+    .map((task) => ({ task, problem: problemOf(task, now, stuck.has(idOf(task))) }))
+    .sort((a, b) => placeOf(a.problem) - placeOf(b.problem))
+    .slice(0, most);
+  const listed = await Promise.all(
+    first.map(async ({ task, problem }) =>
+      problem ? { task, trouble: { problem, ...(await explainStored(store, task, now)) } } : { task },
+    ),
+  );
+  const openListed = first.filter(({ problem }) => problem !== "failed").length;
+  return { open, listed, more: found.length > most || open > openListed };
+}
