@@ -4,10 +4,10 @@ import { laneRows } from "../fleet/tasks/lanes.js";
 import { explainStored } from "../fleet/tasks/show-task.js";
 import { deadEndsOf, waiterOf } from "../fleet/tasks/stuck.js";
 import { idOf, type Task } from "../fleet/tasks/task.js";
-import { readTasks } from "../fleet/tasks/task-entries.js";
 import { type Lane, openCounterOf } from "../fleet/tasks/task-index.js";
 import { type Problem, problemOf, problems } from "../fleet/tasks/task-view.js";
 import type { Store } from "../storage/store.js";
+import { BoundedReader } from "./bounded-reader.js";
 
 export interface Assignment {
   task: Task;
@@ -41,8 +41,7 @@ export async function readAssignments(store: Store, agent: string, most: number)
   );
   const ids = new Set(lanes.flat().map(({ id }) => id));
   if (ids.size === 0) return { open, listed: [], more: open > 0 };
-  const { tasks, now } = await readTasks(store, [...ids]);
-  const found = tasks.filter((task) => task !== undefined);
+  const [{ tasks: found }, { now }] = await Promise.all([new BoundedReader(store).tasks([...ids]), store.head()]);
   const stuck = await deadEndsOf(store, found.map(waiterOf));
   const placeOf = (problem: Problem | null) => (problem ? problems.indexOf(problem) : problems.length);
   const first = found
@@ -55,5 +54,5 @@ export async function readAssignments(store: Store, agent: string, most: number)
     ),
   );
   const openListed = first.filter(({ problem }) => problem !== "failed").length;
-  return { open, listed, more: found.length > most || open > openListed };
+  return { open, listed, more: ids.size > first.length || open > openListed };
 }

@@ -11,11 +11,11 @@ import { heldBy } from "../fleet/tasks/held-tasks.js";
 import { subtaskLinks } from "../fleet/tasks/links.js";
 import type { Actor } from "../fleet/tasks/rules/step.js";
 import { dependenciesOf, idOf, type Task } from "../fleet/tasks/task.js";
-import { noSuchTask, readTasks } from "../fleet/tasks/task-entries.js";
+import { noSuchTask } from "../fleet/tasks/task-entries.js";
 import type { Call } from "../memory/calls/call.js";
 import { isReadableKey } from "../memory/keys/names.js";
-import type { Store } from "../storage/store.js";
 import { type Assignments, NO_ASSIGNMENTS, readAssignments } from "./assignments.js";
+import { BoundedReader } from "./bounded-reader.js";
 import { findingsFor, type RelatedFinding } from "./related-findings.js";
 
 export interface TaskFacts {
@@ -44,23 +44,25 @@ export interface Facts {
   more: { held: boolean; claimable: boolean; mail: boolean; findings: boolean };
 }
 
-async function detail(store: Store, task: Task, most: number): Promise<TaskFacts> {
+async function detail(reader: BoundedReader, task: Task, most: number): Promise<TaskFacts> {
+  const { store } = reader;
   const all = task.assignment.context_keys ?? [];
   const seen = task.holder === undefined ? undefined : task.seen;
   const revisions = seen ? await contextRevisions(store, task) : [];
   const changed = [...new Set(all.filter((_, at) => seen && seen[at] !== revisions[at]))];
   const keys = [...new Set([...changed, ...all])].slice(0, most);
   const children = task.subtasks === undefined ? [] : await subtaskLinks.read(store, idOf(task), most + 1);
-  const read = async (ids: string[]) =>
-    ids.length === 0 ? [] : (await readTasks(store, ids.slice(0, most))).tasks.filter((each) => each !== undefined);
-  const [{ entries }, upstream, subtasks, handover] = await Promise.all([
-    store.get(keys.filter(isReadableKey)),
-    read(dependenciesOf(task.assignment)),
-    read(children),
+  const readable = keys.filter(isReadableKey);
+  const [values, upstream, subtasks, handover] = await Promise.all([
+    reader.values(readable),
+    reader.tasks(dependenciesOf(task.assignment).slice(0, most)),
+    reader.tasks(children.slice(0, most)),
     readHandover(store, task),
   ]);
-  const inputs = keys.map((key) => ({ key, json: entries.find((entry) => entry?.key === key)?.value }));
-  return { task, changed, inputs, upstream, subtasks, moreSubtasks: children.length > most, handover };
+  const wasRead = (key: string) => readable.indexOf(key) < values.length;
+  const inputs = keys.filter(wasRead).map((key) => ({ key, json: values[readable.indexOf(key)] }));
+  const moreSubtasks = subtasks.more || children.length > most;
+  return { task, changed, inputs, upstream: upstream.tasks, subtasks: subtasks.tasks, moreSubtasks, handover };
 }
 
 /** `most` caps each list. With `focus`, that task takes the place of all others. */
@@ -68,22 +70,25 @@ export async function gather(call: Call, agent: string, most: number, focus: str
   const { engine } = call;
   const { store } = engine;
   await catchUp(call);
-  const [held, open, inbox, assignments, stop, names] = await Promise.all([
+  const [held, open, inbox, assignments, stop, names, { now }] = await Promise.all([
     focus === undefined ? heldBy(engine, agent, most) : { ids: [focus], more: false },
     focus === undefined ? claimable(engine, agent, most + 1) : [],
     readInbox(store, agent, most),
     focus === undefined ? readAssignments(store, agent, most) : NO_ASSIGNMENTS,
     readStop(engine, agent),
     engine.roster.namesOf(agent),
+    store.head(),
   ]);
   const openIds = open.slice(0, most).map(({ id }) => id);
-  const { tasks, now } = await readTasks(store, [...new Set([...held.ids, ...openIds])]);
-  const found = tasks.filter((task) => task !== undefined);
+  const { tasks: found, more } = await new BoundedReader(store).tasks([...new Set([...held.ids, ...openIds])]);
   if (focus !== undefined && found.length === 0) throw noSuchTask(focus);
   // A task may have moved since the scans.
   const own = found.filter((task) => focus !== undefined || task.holder === agent);
   own.sort((a, b) => Number(a.state === "blocked") - Number(b.state === "blocked") || (a.rank < b.rank ? -1 : 1));
-  const detailed = await Promise.all(own.map((task) => detail(store, task, most)));
+  const reader = new BoundedReader(store);
+  const detailed: TaskFacts[] = [];
+  // One at a time, so that the most urgent gets the room.
+  for (const task of own) detailed.push(await detail(reader, task, most));
   const free = found.filter((task) => !own.includes(task) && openIds.includes(idOf(task)));
   const sources = detailed.slice(0, 1).flatMap(({ upstream, subtasks }) => [...upstream, ...subtasks]);
   const related = await findingsFor(call, own.length > 0 ? own : free, sources);
@@ -94,6 +99,11 @@ export async function gather(call: Call, agent: string, most: number, focus: str
     claimable: free,
     mail: inbox.messages,
     findings: related.findings,
-    more: { held: held.more, claimable: open.length > most, mail: inbox.more, findings: related.more },
+    more: {
+      held: held.more || (more && own.length < held.ids.length),
+      claimable: open.length > most || (more && open.length > 0),
+      mail: inbox.more,
+      findings: related.more,
+    },
   };
 }

@@ -83,3 +83,14 @@ test("an assigner is told how its assignments stand, those that need attention f
   );
   expect(text).not.toContain("another's");
 });
+
+test("a briefing loads only a page of large inputs, and counts the rest", async () => {
+  const { assign, builder } = await open();
+  const context_keys = Array.from({ length: 8 }, (_, at) => `k${at}`);
+  for (const key of context_keys) await builder.write({ key, value: "x".repeat(8e6) });
+  await assign("t", { context_keys });
+  const { text, omitted } = await builder.brief({ task_id: "t" });
+  const shown = text.match(/^- input/gm).length;
+  expect([shown < 8, text.includes("does not exist")]).toEqual([true, false]);
+  expect(omitted).toContainEqual(expect.objectContaining({ what: "inputs", count: 8 - shown }));
+});

@@ -1,4 +1,5 @@
 import type { ChangeView } from "../../fleet/change-feed.js";
+import type { TaskView } from "../../fleet/tasks/task-view.js";
 import type { Json } from "../../json/value.js";
 import type { CallOptions } from "../../memory/calls/call.js";
 import type { ReadValue } from "../../memory/keys/read-keys.js";
@@ -12,6 +13,13 @@ type Method<Name extends OperationName> =
   Record<never, never> extends InputOf<Name>
     ? (input?: InputOf<Name>, options?: CallOptions) => Promise<OutputOf<Name>>
     : (input: InputOf<Name>, options?: CallOptions) => Promise<OutputOf<Name>>;
+
+/** One task that is named by `task_id` comes back as `task`. */
+type OneOrMany<Name extends "task.cancel" | "task.retry"> = ((
+  input: InputOf<Name> & { task_id: string; dry_run?: false },
+  options?: CallOptions,
+) => Promise<OutputOf<Name> & { task: TaskView }>) &
+  Method<Name>;
 
 type GroupOf<Name> = Name extends `${infer Group}.${string}` ? Group : never;
 
@@ -34,7 +42,11 @@ type ValueFor<Name> = Name extends RecordName ? Records[Name] | Envelope<Name, R
 type WriteInput<Name> = Omit<InputOf<"write">, "schema" | "value"> & { schema?: Name; value?: NoInfer<ValueFor<Name>> };
 
 /** Every operation, as one agent. */
-export interface AgentMemory extends Omit<Methods, "write" | "read" | "schema"> {
+export interface AgentMemory extends Omit<Methods, "write" | "read" | "schema" | "task"> {
+  task: Omit<Methods["task"], "cancel" | "retry"> & {
+    cancel: OneOrMany<"task.cancel">;
+    retry: OneOrMany<"task.retry">;
+  };
   schema: Omit<Methods["schema"], "register"> & { register: Register };
 
   /** With what `schema.register` returned as `schema`, the value has that type and major. */

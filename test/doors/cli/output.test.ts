@@ -99,7 +99,7 @@ test("task show says why a task is stuck, and who did what when", async () => {
   expect(events).toEqual(
     expect.arrayContaining(["coordinator assigned", "builder submitted", "auditor reopened", "builder progress"]),
   );
-  expect(await ok("task", "list")).toMatch(/^ship +waiting OVERDUE/m);
+  expect(await ok("task", "list")).toMatch(/^ship +waiting STUCK OVERDUE/m);
 });
 
 test("the board shows counts, trouble and holders, in colour only on a terminal and within its width", async () => {

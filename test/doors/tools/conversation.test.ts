@@ -85,8 +85,10 @@ describe("errors", () => {
     const texts = async (...call) => (await coordinator(...call)).text;
     expect(await texts("task_update", { task_id: "task list", status: "Done" })).toMatch(/"completed"/);
     expect(await texts("task_show", { task_id: "task show" })).toContain('no task "task show".\nNext: fleet_task_show');
-    expect(await texts("task_manage", { task_id: "t", action: "drop" })).toContain("release, note, answer, edit, cancel, retry");
-    expect(await texts("read", { key: "k", kye: 1 })).toContain("The input to fleet_read is not valid");
+    expect(await texts("task_manage", { task_id: "t", action: "drop" })).toContain(
+      "release, note, answer, edit, cancel, retry",
+    );
+    expect(await texts("read", { key: "k", kye: 1 })).toMatch(/kye is not a field.*call fleet_read again/s);
     expect(await texts("task_clam", {})).toContain("Did you mean fleet_task_claim?");
     expect(await texts("write", [1])).toContain("must be an object");
     expect(await texts("write", { key: "k" })).toMatch(/^Error \(invalid\).*value/s);
