@@ -19,12 +19,15 @@ const dispatchFields = {
   maxChain: count("Most runs and nudges in a row that only woken agents asked for", 25),
 };
 
+// Only serve and up act on these, and neither reads the gateway's config.
+const { notify: _notify, workers: _workers, land: _land, ...storeFields } = settingsSchema.properties;
+
 /** What `plugins.entries.memory-sync.config` takes. The host checks it against this before the plugin loads. */
 export const configSchema = {
   type: "object",
   additionalProperties: false,
   properties: {
-    ...settingsSchema.properties,
+    ...storeFields,
     token: secret("For a memory-sync server: the token of the operator, or of the only agent"),
     tokens: { type: "object", additionalProperties: secret("That agent's token"), description: "For a server" },
     briefing: onByDefault("Put a short briefing before a turn"),

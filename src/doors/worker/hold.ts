@@ -19,7 +19,7 @@ export const isOpen = ({ standing, task }: Attempt): boolean =>
 
 /** What a run that is told to stop is handed back with. A timeout is its own fault, and a spent budget is not. */
 export const STOPS = {
-  timeout: { reason: "The attempt passed the task's timeout, and was stopped.", spend: true },
+  timeout: { reason: "The run was stopped at the task's timeout.", spend: true },
   budget: { reason: "The budget is spent, so the run was stopped.", spend: false },
 } as const;
 

@@ -55,7 +55,7 @@ export class TaskRun {
     private readonly worker: Worker,
   ) {
     const { options, secrets } = worker;
-    this.watchdog = new Watchdog(options.timeout, held.claim.task.timeout !== null);
+    this.watchdog = new Watchdog(options.timeout, held.claim.task.timeout);
     this.log = new AttemptLog(held, secrets, options.onNotice);
   }
 
@@ -92,15 +92,18 @@ export class TaskRun {
     }
   }
 
-  private heed({ standing, stop }: Attempt, hasChanged: boolean): void {
+  private heed({ standing, stop, timeout_at }: Attempt, hasChanged: boolean): void {
     const { watchdog } = this;
     if (hasChanged) watchdog.alive();
+    if (timeout_at !== this.held.claim.task.timeout_at) watchdog.forgetTaskTimeout();
     if (standing === "lost") watchdog.stop(LOST);
     else if (stop && standing !== "reported") watchdog.stop(STOPS[stop]);
     const lingerSeconds = this.launch?.lingerSeconds;
-    if (standing === "held" || lingerSeconds === undefined || this.isLingering) return;
-    this.isLingering = true;
-    watchdog.allowSilence(lingerSeconds);
+    // An agent that was blocked may find its own answer, and go on.
+    const isLingering = standing !== "held";
+    if (lingerSeconds === undefined || isLingering === this.isLingering) return;
+    this.isLingering = isLingering;
+    watchdog.allowSilence(isLingering ? lingerSeconds : this.worker.options.stall);
   }
 
   private async work(): Promise<RunResult> {
@@ -112,7 +115,7 @@ export class TaskRun {
       watchdog.signal.throwIfAborted();
       const { folder = cwd, note, env } = this.place ?? {};
       this.launch = await program.launch({ ...run, folder, note, env: { ...run.env, ...env } });
-      if (stall !== undefined) watchdog.allowSilence(stall);
+      watchdog.allowSilence(stall);
       const { result, stopped } = await runProcess(this.launch, folder, watchdog, this.finish.signal);
       return stopped ? resultOfStop(watchdog.cause as Stop, result) : result;
     } catch (error) {
@@ -172,9 +175,7 @@ export class TaskRun {
       }
     } finally {
       branch = await place?.close(attempt?.standing ?? "held").catch((error) => {
-        onNotice(
-          `warning: the work on ${JSON.stringify(held.names.task_id)} could not be put away. ${messageOf(error)}`,
-        );
+        onNotice(`warning: the work on ${JSON.stringify(held.names.task_id)} could not be saved. ${messageOf(error)}`);
         [result, isClosed] = [resultOfError(error), false];
         return undefined;
       });

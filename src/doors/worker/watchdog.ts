@@ -24,13 +24,22 @@ export class Watchdog {
   /** The worker is not reading the program's output, so its silence says nothing. */
   isDeaf = false;
   private readonly timeout: NodeJS.Timeout | undefined;
+  private readonly taskTimeout: NodeJS.Timeout | undefined;
   private silence: NodeJS.Timeout | undefined;
 
-  /** A task's own timeout is the store's to judge, and takes the place of the default. */
-  constructor(seconds: number | undefined, taskHasTimeout: boolean) {
-    const limit = seconds ?? (taskHasTimeout ? undefined : DEFAULT_TIMEOUT);
+  /** A task's own timeout takes the place of the default. */
+  constructor(seconds: number | undefined, taskTimeout: number | null) {
+    const limit = seconds ?? (taskTimeout === null ? DEFAULT_TIMEOUT : undefined);
     const reason = `The program was stopped at the worker's timeout of ${limit} s.`;
     if (limit !== undefined) this.timeout = timer(limit, () => this.stop({ ...STOPS.timeout, reason }));
+    // At the timeout itself a waiting rival takes the task over, before this run has saved its work or reported.
+    if (taskTimeout === null) return;
+    this.taskTimeout = timer(Math.max(0.98 * taskTimeout, taskTimeout - 5), () => this.stop(STOPS.timeout));
+  }
+
+  /** The task's timeout was edited, or paused by a question. The store says when it has passed. */
+  forgetTaskTimeout(): void {
+    clearTimeout(this.taskTimeout);
   }
 
   stop(cause: Stop): void {
@@ -39,8 +48,10 @@ export class Watchdog {
   }
 
   /** From now on, this long with no sign of life stops the run. */
-  allowSilence(seconds: number): void {
+  allowSilence(seconds: number | undefined): void {
     clearTimeout(this.silence);
+    this.silence = undefined;
+    if (seconds === undefined) return;
     const reason = `The program was stopped after ${seconds} s with no output or report.`;
     this.silence = timer(seconds, () => (this.isDeaf ? this.alive() : this.stop({ reason, spend: true })));
   }
@@ -51,7 +62,7 @@ export class Watchdog {
 
   dismiss(): void {
     clearTimeout(this.timeout);
-    clearTimeout(this.silence);
-    this.silence = undefined;
+    this.forgetTaskTimeout();
+    this.allowSilence(undefined);
   }
 }

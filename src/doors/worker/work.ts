@@ -77,8 +77,9 @@ class WorkLoop implements Worker {
     const { concurrency, once, wait = Number.POSITIVE_INFINITY } = this.options;
     const idleLeft = () => Math.max(0, wait - (performance.now() - this.idleSince) / 1000);
     while (!this.isStopping && !(once && (this.claims === concurrency || rest.leftMs > 0))) {
-      if (rest.leftMs > 0 || running.size >= concurrency) {
-        await this.sleep(rest.leftMs || LONGEST_WAIT * 1000);
+      const { leftMs } = rest;
+      if (leftMs > 0 || running.size >= concurrency) {
+        await this.sleep(leftMs || LONGEST_WAIT * 1000);
         this.idleSince = performance.now();
         continue;
       }

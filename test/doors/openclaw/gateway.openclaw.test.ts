@@ -42,6 +42,7 @@ function stepsOf({ agent, prompt, results }) {
     ];
   }
   if (!prompt.includes("already claimed for you")) return [];
+  if (task_id === "limited") return [429];
   if (agent === "builder") {
     const message = prompt.includes(FINDING) ? "Wheels added" : "Built";
     return [
@@ -182,6 +183,25 @@ test("a task from outside starts its agent, and cancelling it stops the run", as
   await eventually(() => host.turns.find(({ prompt }) => prompt.includes('"task_id":"doomed"')).wasCut).toBe(true);
 });
 
+test("a rate limit costs no attempt, and rests the agent", async () => {
+  await outside(
+    "task",
+    "assign",
+    "--task-id",
+    "limited",
+    "--assigned-to",
+    "auditor",
+    "--title",
+    "t",
+    "--description",
+    "",
+  );
+  await eventually(host.log).toMatch(/auditor is left alone until .*rate.?limit/i);
+  await outside("pause", "auditor");
+  await eventually(() => taskOf("limited")).toMatchObject({ state: "ready", attempts_used: 0 });
+  await outside("task", "cancel", "limited");
+});
+
 test("dispatch is switched off in the running gateway, and the run under way still finishes", async () => {
   await shell(takeExample("dispatch.enabled false"));
   gates.get("next").open();
@@ -201,5 +221,5 @@ test("the deep security audit has no critical finding on the plugin", async () =
 
 test("the gateway stops cleanly, and the plugin has logged no failure", async () => {
   expect(await host.stop()).toBe(0);
-  expect(host.log()).not.toMatch(/memory-sync: (Dispatch failed|no briefing|\w+ is left alone)/);
+  expect(host.log()).not.toMatch(/memory-sync: (Dispatch failed|no briefing|builder is left alone|the usage of)/);
 });

@@ -107,6 +107,19 @@ test("usage that spends the budget stops the run at no cost, and what is counted
   expect(await task()).toMatchObject({ state: "ready", attempts_used: 0, usage: { tokens: 105, cost_usd: 0.5 } });
 });
 
+test("at a task's timeout the run is stopped in time for its record to count, before a rival can take over", async () => {
+  const { memory, run, task } = await inProcess();
+  await memory.task.edit({ task_id: "t", timeout: 3600 });
+  // Only the run's timers move, so the store's own timeout never comes.
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+  onTestFinished(() => vi.useRealTimers());
+  const onStderr = () => vi.advanceTimersByTime(3596_000);
+  await run({
+    program: plainCommand(shell(`echo '{"status":"completed"}'; echo done >&2; exec sleep 600`), { onStderr }),
+  });
+  expect(await task()).toMatchObject({ state: "completed", attempt: 1 });
+});
+
 test("a program that stalls in its own back-off from a rate limit costs no attempt", async () => {
   const { run, task } = await inProcess();
   await run({

@@ -111,36 +111,45 @@ export class Runs {
     }
   }
 
-  /** Gives back what an ended run holds. For a live one, renews its leases, or stops it if the store says so. */
+  /** Keeps a live run going, and gives back what an ended one holds. */
   async tend(run: Run): Promise<void> {
-    const { host, wakeLimits } = this.parts;
     const holds = run.claims.map((claim) => this.holdOf(run, claim));
-    if (this.endings.has(run) || isDue(this.metered, run, METER_MS)) await this.meter(run);
-    if (!this.endings.has(run)) {
-      const looks = await Promise.all(holds.map((hold) => hold.look()));
-      const stop = looks.find((look) => look.stop && isOpen(look))?.stop;
-      if (!stop && !looks.every(wasTaken)) {
-        if (isDue(this.renewed, run, RENEW_MS))
-          await Promise.all(holds.filter((_, at) => isOpen(looks[at] as Attempt)).map((hold) => hold.renew()));
-        return;
-      }
-      // The host has no other way to stop a run, and this one takes the record of its usage with it.
-      await this.meter(run);
-      this.endings.set(run, stop ? { ...STOPS[stop], isError: STOPS[stop].spend } : null);
-      await host.runtime.subagent
-        .deleteSession({ sessionKey: run.sessionKey, deleteTranscript: false })
-        .catch((error) => {
-          this.endings.delete(run);
-          throw error;
-        });
-    }
+    if (!this.endings.has(run) && isDue(this.metered, run, METER_MS)) await this.meter(run);
+    const wasStopped = !this.endings.has(run) && (await this.renewOrStop(run, holds));
     const ending = this.endings.get(run);
-    // With its token revoked, the agent can hand nothing back, and its run must not keep a place from the others.
-    if (ending)
-      await this.handBack(run, holds, ending).catch((error) => hasCode(error, "forbidden") || Promise.reject(error));
+    if (ending === undefined) return;
+    if (!wasStopped) await this.meter(run);
+    try {
+      if (ending) await this.handBack(run, holds, ending);
+    } catch (error) {
+      // With its token revoked, the agent can hand nothing back, and its run must not keep a place from the others.
+      if (!hasCode(error, "forbidden")) throw error;
+    }
     // One that is left to its lease may still be at work. The minute is for a store with another machine's clock.
-    if (run.runId !== undefined) wakeLimits.markAwake(run.agent, ending ? MINUTE : DEFAULT_LEASE_MS, run.started);
+    const lingers = ending ? MINUTE : DEFAULT_LEASE_MS;
+    if (run.runId !== undefined) this.parts.wakeLimits.markAwake(run.agent, lingers, run.started);
     this.drop(run);
+  }
+
+  /** True if it stopped the run. */
+  private async renewOrStop(run: Run, holds: Hold[]): Promise<boolean> {
+    const looks = await Promise.all(holds.map((hold) => hold.look()));
+    const stop = looks.find((look) => look.stop && isOpen(look))?.stop;
+    if (!stop && !looks.every(wasTaken)) {
+      if (!isDue(this.renewed, run, RENEW_MS)) return false;
+      for (const [at, look] of looks.entries()) if (isOpen(look)) await holds[at]?.renew();
+      return false;
+    }
+    // The host has no other way to stop a run, and this one takes the record of its usage with it.
+    await this.meter(run);
+    this.endings.set(run, stop ? { ...STOPS[stop], isError: STOPS[stop].spend } : null);
+    try {
+      await this.parts.host.runtime.subagent.deleteSession({ sessionKey: run.sessionKey, deleteTranscript: false });
+      return true;
+    } catch (error) {
+      this.endings.delete(run);
+      throw error;
+    }
   }
 
   private async handBack(run: Run, holds: Hold[], { isError, ...ending }: NonNullable<Ending>): Promise<void> {
