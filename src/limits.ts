@@ -40,7 +40,8 @@ export const limits = {
   supersededFindings: 100,
   /** One search query. */
   searchCharacters: 2000,
-  searchWords: 32,
+  /** How long an embeddings endpoint may take, and how long a model's download may be silent. */
+  embeddingWaitMs: { briefing: 1000, query: 10_000, batch: 120_000, download: 30_000 },
   /** One line of an export. */
   exportLineCharacters: 128 * MiB,
   fileStoreBytes: 256 * MiB,

@@ -50,6 +50,7 @@ export const everydayCases = {
   "search for a word in every value": search({ query: UNIVERSAL_WORD }),
   "search for common words, by tag": search({ query: `${word(0)} ${word(1)}`, tag: word(7) }),
   "search by an agent with none": search({ query: UNIVERSAL_WORD, by: "newcomer" }),
+  index: plain({}),
   stats: plain({}),
   board: plain({}),
   pending: plain({}),

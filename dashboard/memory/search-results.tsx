@@ -1,5 +1,5 @@
 import { Database, Lightbulb, Mail, Search, SearchX } from "lucide-preact";
-import type { SearchResult } from "../../src/search/search.js";
+import type { SearchResult } from "../../src/search/result.js";
 import { useQuery } from "../api/use-query.js";
 import { Tabs } from "../parts/controls.js";
 import { Empty } from "../parts/empty.js";

@@ -4,7 +4,7 @@ import { readTimeline } from "../fleet/tasks/task-entries.js";
 import { parseJson } from "../json/parse.js";
 import type { Call } from "../memory/calls/call.js";
 import type { ResearchFinding } from "../schemas/records.js";
-import { relatedFindings } from "../search/search.js";
+import { relatedFindings } from "../search/related.js";
 import type { Store } from "../storage/store.js";
 
 export interface RelatedFinding {

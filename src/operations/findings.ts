@@ -9,7 +9,7 @@ import { formatTime } from "../time/iso.js";
 import { flag, limit, name, operation } from "./operation.js";
 import { checkDraft, draftRecord, fill, type RecordInput, recordInput, recordOperation } from "./record-operation.js";
 
-const supersedes = {
+const supersedesField = {
   type: "array",
   items: { type: "string", minLength: 1 },
   maxItems: limits.supersededFindings,
@@ -20,6 +20,8 @@ const Similar = out.object(
   { key: out.string, topic: out.string, summary: out.string, confidence: out.number, agent_id: out.string },
   "SimilarFinding",
 );
+
+const MOST_SIMILAR = 3;
 
 const likeness = () => import("../search/similar-findings.js");
 
@@ -33,7 +35,7 @@ async function checkExtraFields(fields: Record<string, unknown>): Promise<void> 
     import("../schemas/explain.js"),
     import("../schemas/nearest.js"),
   ]);
-  const issues = explain({ type: "object", properties: { supersedes } }, fields);
+  const issues = explain({ type: "object", properties: { supersedes: supersedesField } }, fields);
   for (const path of others) {
     if (path === "retirement") {
       issues.push({ path, message: "retirement is set when a finding is retired or superseded. Leave it out." });
@@ -47,7 +49,7 @@ async function checkExtraFields(fields: Record<string, unknown>): Promise<void> 
 export const findingOperations = {
   "finding.share": recordOperation({
     summary: "Share a research finding, under a new key, for others to search.",
-    input: recordInput("research_finding", [], { supersedes }),
+    input: recordInput("research_finding", [], { supersedes: supersedesField }),
     output: out.object({
       key: out.string,
       revision: out.integer,
@@ -60,16 +62,17 @@ export const findingOperations = {
       const draft = draftRecord(input);
       fill(draft, "timestamp", () => formatTime(Date.now()));
       await checkExtraFields(draft.fields);
-      const superseded = [...new Set(draft.fields.supersedes as string[] | undefined)];
+      const supersedes = [...new Set(draft.fields.supersedes as string[] | undefined)];
       delete draft.fields.supersedes;
-      const [{ share }, { copiesIn, similarFindings }] = await Promise.all([
+      const [{ share }, { copiesIn, findingsLike }] = await Promise.all([
         import("../fleet/findings/share.js"),
         likeness(),
       ]);
       const { result, revision } = await transact(call, async (tx) => {
         const { record, warnings } = await checkDraft(call, tx, "research_finding", draft);
-        const shared = await share(call, tx, record, superseded, copiesIn(call));
-        const similar = await similarFindings(call, record, shared.superseded);
+        const like = await findingsLike(call, record);
+        const shared = await share(call, tx, record, { supersedes, copies: like.copies, findCopies: copiesIn(call) });
+        const similar = like.similar.filter(({ key }) => !shared.superseded.includes(key)).slice(0, MOST_SIMILAR);
         return { ...shared, similar, warnings: [...warnings, ...shared.warnings] };
       });
       return { ...result, revision: result.revision ?? revision };

@@ -1,16 +1,21 @@
 import { limits } from "../limits.js";
-import { limit, name, operation } from "./operation.js";
+import * as out from "../schemas/output.js";
+import { SearchReply } from "../search/result.js";
+import { limit, name, noInput, operation } from "./operation.js";
+
+const searching = () => import("../search/search.js");
 
 export const searchOperations = {
   search: operation({
-    summary: "Find keys, findings, tasks and mail that hold every word, best first.",
+    summary: "Find the keys, findings, tasks and mail that best answer a question.",
     access: "read",
     positional: ["query"],
     input: {
       type: "object",
       required: ["query"],
       properties: {
-        query: { ...name("A few words, in any language"), maxLength: limits.searchCharacters },
+        query: { ...name("A question or a few words"), maxLength: limits.searchCharacters },
+        match: { type: "string", enum: ["any", "all"], description: "all: only what holds every word" },
         type: name("key, finding, task, message, or a record type"),
         by: name("Only what this agent wrote, assigned or sent"),
         tag: name("Only values with this among their tags"),
@@ -18,9 +23,19 @@ export const searchOperations = {
         limit: limit(10),
       },
     },
-    async run(call, input) {
-      const { search } = await import("../search/search.js");
-      return search(call, input);
-    },
+    output: SearchReply,
+    run: async (call, input) => (await searching()).search(call, input),
+  }),
+
+  index: operation({
+    summary: "Build the search index, with its vectors if the settings name a model, and wait for it.",
+    access: "admin",
+    input: noInput,
+    output: out.object({
+      documents: out.noted(out.integer, "How many entries the index holds"),
+      embedded: out.noted(out.integer, "How many of them this call gave to the model"),
+      model: out.nullable(out.string),
+    }),
+    run: async (call) => (await searching()).buildIndex(call),
   }),
 };

@@ -7,7 +7,7 @@ const longestWord = 256;
 export const fold = (word: string) => word.toLowerCase().replace(/[\s_-]/g, "");
 
 /** Edit distance in which swapping two neighbouring letters is one slip. */
-function slips(a: string, b: string): number {
+export function slips(a: string, b: string): number {
   const edits = distance(a, b);
   if (edits !== 2 || a.length !== b.length) return edits;
   let at = 0;

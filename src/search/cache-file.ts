@@ -1,12 +1,12 @@
 import { closeSync, lstatSync, mkdirSync, openSync, rmSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import { homeFolder } from "../config/config-file.js";
 import type { Location } from "../storage/backend.js";
 import { unsafeFileSystem } from "../storage/local/file-system.js";
 import { describeLocation } from "../storage/location.js";
 
 /** Covers the tables, the words and the documents. It is in the file's name, so two versions never share a file. */
-const FORMAT = 1;
+const FORMAT = 2;
 
 /** SQLite's name for a database that only this connection sees, and that goes when it closes. */
 export const TEMPORARY = "";
@@ -29,12 +29,16 @@ export function* cachePlaces(location: Location): Generator<string> {
   yield TEMPORARY;
 }
 
-function userCache(): string | undefined {
+export function userCacheFolder(): string {
   const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
+  const named = [XDG_CACHE_HOME, LOCALAPPDATA].find((path) => path !== undefined && isAbsolute(path));
+  const usual = process.platform === "darwin" ? "Library/Caches" : ".cache";
+  return join(named ?? join(homeFolder(), usual), "memory-sync");
+}
+
+function userCache(): string | undefined {
   try {
-    const named = [XDG_CACHE_HOME, LOCALAPPDATA].find((path) => path !== undefined && isAbsolute(path));
-    const usual = process.platform === "darwin" ? "Library/Caches" : ".cache";
-    const folder = join(named ?? join(homeFolder(), usual), "memory-sync");
+    const folder = userCacheFolder();
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     return unsafeFileSystem(folder) ? undefined : folder;
   } catch {
@@ -48,6 +52,8 @@ export function claimCacheFile(path: string): boolean {
   try {
     // Only ever a new file: closing a descriptor of one that is in use would drop this process's locks on it.
     closeSync(openSync(path, "wx", 0o600));
+    // Nothing else would ever remove the index of the format before.
+    removeCacheFile(join(dirname(path), basename(path).replace(`search-${FORMAT}-`, `search-${FORMAT - 1}-`)));
     return true;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "EEXIST") return false;

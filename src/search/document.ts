@@ -9,8 +9,10 @@ export interface Document {
   /** Labels that a query can ask for, such as "by:ada". */
   facets: string[];
   confidence?: number | undefined;
-  /** Also kept in a small index of its own, where a query costs the same however large the rest grows. */
-  featured?: boolean | undefined;
+  /** Not everyone may read it. */
+  isPrivate?: boolean | undefined;
+  /** Of the documents that have the same text here, only the best is a result. */
+  copyOf?: string | undefined;
 }
 
 /** What is searched. No entry outside `ranges` is ever read. */
@@ -24,11 +26,9 @@ export interface Filter {
   /** A document needs one facet from each list. */
   facets: string[][];
   minConfidence?: number | undefined;
-  onlyFeatured?: boolean | undefined;
 }
 
-export function passes(document: Document, { facets, minConfidence, onlyFeatured }: Filter): boolean {
-  if (onlyFeatured && !document.featured) return false;
+export function passes(document: Document, { facets, minConfidence }: Filter): boolean {
   if (minConfidence !== undefined && (document.confidence ?? -1) < minConfidence) return false;
   return facets.every((choices) => choices.some((facet) => document.facets.includes(facet)));
 }

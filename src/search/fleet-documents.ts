@@ -1,6 +1,6 @@
-import { retirementOf } from "../fleet/findings/finding.js";
+import { retirementOf, type Statement, statementOf } from "../fleet/findings/finding.js";
 import { messageKeys, parseMessage, type StoredMessage } from "../fleet/mail/message.js";
-import type { Task, TaskState } from "../fleet/tasks/task.js";
+import type { Task } from "../fleet/tasks/task.js";
 import { parseTask, taskKeys } from "../fleet/tasks/task-entries.js";
 import { parseJson } from "../json/parse.js";
 import { isObject } from "../json/value.js";
@@ -10,23 +10,15 @@ import type { Entry } from "../storage/backend.js";
 import { FIRST_USER_KEY, isUserKey } from "../storage/key-space.js";
 import { formatTime } from "../time/iso.js";
 import { type Corpus, type Document, textOf } from "./document.js";
-import { fold } from "./words.js";
+import type { SearchResult } from "./result.js";
+import { fold } from "./text/words.js";
 
-export type Subject = {
-  title: string;
-  /** Who wrote the key last, assigned the task or sent the message. */
-  agent_id: string;
-  timestamp: string;
-} & (
-  | { kind: "key"; key: string; schema?: string }
-  | { kind: "finding"; key: string; confidence: number; tags: string[] }
-  | { kind: "task"; id: string; state: TaskState }
-  | { kind: "message"; id: string }
-);
+type WithoutSnippet<Result> = Result extends unknown ? Omit<Result, "snippet"> : never;
 
 export interface FleetDocument extends Document {
   /** Made only for a hit. */
-  subject(): Subject;
+  subject(): WithoutSnippet<SearchResult>;
+  statement?: Statement;
   message?: StoredMessage;
 }
 
@@ -36,6 +28,7 @@ export const facet = {
   by: (agent: string) => `by:${agent}`,
   tag: (tag: string) => `tag:${fold(tag)}`,
   reader: (agent: string) => `reader:${agent}`,
+  statement: (finding: Statement) => `says:${statementOf(finding)}`,
   anyReader: "open",
 };
 
@@ -77,13 +70,16 @@ function keyDocument(entry: Entry): FleetDocument | undefined {
   const { topic, summary } = fields;
   if (type === "research_finding" && typeof topic === "string" && confidence !== undefined) {
     if (retirementOf(fields)) return undefined;
+    const statement = { topic, summary: String(summary) };
+    const says = facet.statement(statement);
     const { topic: _topic, summary: _summary, confidence: _confidence, timestamp: _timestamp, ...rest } = fields;
     return {
       title: `${topic}\n${madeUpKey.test(key) ? "" : key}`,
       body: valuesIn([summary, rest]),
-      facets: [facet.kind("finding"), ...facets],
+      facets: [facet.kind("finding"), says, ...facets],
       confidence,
-      featured: true,
+      copyOf: says + JSON.stringify(tags),
+      statement,
       subject: () => ({ kind: "finding", key, title: topic, ...factsOf(agent, entry), confidence, tags }),
     };
   }
@@ -96,8 +92,6 @@ function keyDocument(entry: Entry): FleetDocument | undefined {
   };
 }
 
-/** Where `finding.share` puts them, in order of time. */
-export const FINDINGS = "findings/";
 const madeUpKey = /^findings\/\d{17}-/;
 
 const isShare = (value: unknown): value is number => typeof value === "number" && value >= 0 && value <= 1;
@@ -121,6 +115,7 @@ function messageDocument(message: StoredMessage, entry: Entry): FleetDocument {
     title: `${title}\n${id}`,
     body,
     facets: [facet.kind("message"), facet.type("coordination_message"), facet.by(sender), ...readers],
+    isPrivate: true,
     message,
     subject: () => ({ kind: "message", id, title, ...factsOf(sender, entry) }),
   };

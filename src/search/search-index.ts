@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { MemorySyncError } from "../errors.js";
 import type { CallOptions } from "../memory/calls/call.js";
 import type { Entry, Head } from "../storage/backend.js";
@@ -6,27 +7,13 @@ import { retryWhileBusy } from "../storage/local/lock-wait.js";
 import type { Store } from "../storage/store.js";
 import { cachePlaces, claimCacheFile, removeCacheFile, TEMPORARY } from "./cache-file.js";
 import { isOf, nextStep, type Position } from "./catch-up.js";
-import { type Corpus, type Document, type Filter, passes } from "./document.js";
-import { IndexTables, type Stamp } from "./index-tables.js";
-import { occurIn, type Terms } from "./terms.js";
+import type { Corpus, Document } from "./document.js";
+import { IndexTables } from "./index-tables.js";
 
-type Tables = IndexTables<Position>;
-
-export interface Query<Found> {
-  terms: Terms;
-  filter: Filter;
-  limit: number;
-  /** The last word on whether the caller sees a hit, as it is stored now. */
-  allows(found: Found): boolean;
-  /** For a caller that cannot wait: with a long way to catch up, only these entries are indexed first. */
-  ifFarBehind?: () => Promise<Entry[]>;
-}
+export type Tables = IndexTables<Position>;
 
 /** What a caller that cannot wait puts up with. */
 const BRIEFLY = { rows: 5000, steps: 16, lockWaitMs: 250 };
-const LIVE_BATCH = 50;
-/** To stand in for hits that have changed since they were indexed. */
-const SPARE_HITS = 20;
 
 /** A full-text index of one store. It is only a cache: any number of processes fill it, and it can be deleted. */
 export class SearchIndex<Found extends Document> {
@@ -35,44 +22,21 @@ export class SearchIndex<Found extends Document> {
   private turns: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly store: Store,
-    private readonly corpus: Corpus<Found>,
+    readonly store: Store,
+    readonly corpus: Corpus<Found>,
   ) {}
 
-  async find(query: Query<Found>, options: CallOptions): Promise<{ hits: Found[]; more: boolean }> {
-    const { terms, filter, limit, ifFarBehind } = query;
-    const head = await this.store.head();
-    if (!this.store.exists || terms.phrases.length === 0) return { hits: [], more: false };
-    let stamps: Stamp[] | undefined;
-    while (!stamps) {
-      const ready = await (ifFarBehind ? this.catchUpBriefly(head, ifFarBehind) : this.catchUp(head, options));
-      // A cache that was replaced meanwhile starts empty, and must not answer yet.
-      stamps = await this.inTurn(async (tables) =>
-        tables === ready
-          ? retryWhileBusy(tables.path, () => tables.find(terms, filter, head.now, limit + SPARE_HITS))
-          : undefined,
-      );
-    }
-    const hits: Found[] = [];
-    for (let at = 0; at < stamps.length && hits.length <= limit; at += LIVE_BATCH) {
-      hits.push(...(await this.stillTrue(stamps.slice(at, at + LIVE_BATCH), query)));
-    }
-    return { hits: hits.slice(0, limit), more: hits.length > limit };
+  /**
+   * Brings the index up to `head`. A caller that cannot wait gives `ifFarBehind`: with a long way to catch up, only
+   * those entries are indexed.
+   */
+  ready(head: Head, options: CallOptions, ifFarBehind?: () => Promise<Entry[]>): Promise<Tables> {
+    return ifFarBehind ? this.catchUpBriefly(head, ifFarBehind) : this.catchUp(head, options);
   }
 
   close(): void {
     this.tables?.close();
     this.tables = undefined;
-  }
-
-  private async stillTrue(stamps: Stamp[], { terms, filter, allows }: Query<Found>): Promise<Found[]> {
-    const { entries } = await this.store.get(stamps.map(({ key }) => key));
-    return entries.flatMap((entry, at) => {
-      const found = entry && this.corpus.documentOf(entry);
-      if (!entry || !found || !passes(found, filter) || !allows(found)) return [];
-      const isAsIndexed = entry.revision === stamps[at]?.revision && entry.time === stamps[at].time;
-      return isAsIndexed || occurIn(terms, [found.title, found.body]) ? [found] : [];
-    });
   }
 
   private async catchUp(wanted: Head, { signal, onProgress }: CallOptions): Promise<Tables> {
@@ -82,7 +46,7 @@ export class SearchIndex<Found extends Document> {
       if (signal?.aborted) throw new MemorySyncError("unavailable", "The search was stopped while it was indexing.");
       done += rows;
       if (done > BRIEFLY.rows) onProgress?.({ step: "index", done });
-      await new Promise(setImmediate);
+      await setImmediate();
     }
   }
 
@@ -91,7 +55,7 @@ export class SearchIndex<Found extends Document> {
     for (let steps = 0; isNear && steps < BRIEFLY.steps; steps++) {
       const { ready } = await this.inTurn((tables) => this.step(tables, wanted, BRIEFLY.lockWaitMs));
       if (ready) return ready;
-      await new Promise(setImmediate);
+      await setImmediate();
     }
     return this.inTurn(async (tables) => {
       const { version, position } = await retryWhileBusy(tables.path, () => tables.state());
@@ -124,7 +88,7 @@ export class SearchIndex<Found extends Document> {
   }
 
   /** One piece of work at a time. A cache that fails is removed and made again; failing that, it is made elsewhere. */
-  private inTurn<T>(work: (tables: Tables) => Promise<T>): Promise<T> {
+  inTurn<T>(work: (tables: Tables) => Promise<T>): Promise<T> {
     const done = this.turns.then(async () => {
       for (;;) {
         const place = this.currentPlace();

@@ -1,21 +1,18 @@
 import { invalid } from "../errors.js";
-import { mayRead } from "../fleet/mail/message.js";
 import type { Call } from "../memory/calls/call.js";
-import type { Engine } from "../memory/calls/engine.js";
 import { listOf, mismatch } from "../schemas/issues.js";
 import { nearest } from "../schemas/nearest.js";
-import { prefixRange } from "../storage/key-space.js";
 import type { Filter } from "./document.js";
-import { FINDINGS, type FleetDocument, facet, fleetCorpus, type Subject } from "./fleet-documents.js";
-import { type Query, SearchIndex } from "./search-index.js";
-import { snippetOf, titleOf } from "./snippet.js";
-import { allOf, anyOf } from "./terms.js";
-
-export type SearchResult = Subject & { snippet: string };
-export type FindingResult = Extract<SearchResult, { kind: "finding" }>;
+import type { Answer } from "./find.js";
+import { type FleetDocument, facet } from "./fleet-documents.js";
+import { FleetIndex, findInFleet } from "./fleet-index.js";
+import type { SearchReply, SearchResult } from "./result.js";
+import { allOf, anyOf, type Query } from "./text/query.js";
+import { snippetOf, titleOf } from "./text/snippet.js";
 
 export interface SearchInput {
   query: string;
+  match?: Query["match"] | undefined;
   type?: string | undefined;
   by?: string | undefined;
   tag?: string | undefined;
@@ -25,53 +22,45 @@ export interface SearchInput {
 
 const kinds = ["key", "finding", "task", "message"];
 
-/** As many of the newest findings as stand in for the rest while a large store has no index. */
-const LATEST_FINDINGS = 100;
-
-class FleetIndex extends SearchIndex<FleetDocument> {
-  constructor({ store }: Engine) {
-    super(store, fleetCorpus);
-  }
-}
-
-/** Keys, findings, tasks and mail that hold every word of the query, best first. */
-export async function search(call: Call, input: SearchInput): Promise<{ results: SearchResult[]; more: boolean }> {
-  const { query, type, by, tag, min_confidence: minConfidence, limit = 10 } = input;
-  const { access, agent } = call.caller;
+/** The keys, findings, tasks and mail that best answer a question. */
+export async function search(call: Call, input: SearchInput): Promise<SearchReply> {
+  const { query: text, match, type, by, tag, min_confidence: minConfidence, limit = 10 } = input;
   const facets: Filter["facets"] = [];
-  if (type !== undefined) facets.push([await facetOfType(call, type)]);
   if (by !== undefined) facets.push([facet.by(by)]);
   if (tag !== undefined) facets.push([facet.tag(tag)]);
-  // In the index too, so that others' mail takes no place among the results.
-  if (access !== "admin") facets.push([facet.anyReader, ...(agent === undefined ? [] : [facet.reader(agent)])]);
-  const filter = { facets, minConfidence, onlyFeatured: type === "finding" };
-  return find(call, { terms: allOf(query), filter, limit });
+  if (type !== undefined) facets.push([await facetOfType(call, type)]);
+  const query = match === "all" ? allOf(text) : anyOf(text);
+  const answer = await findInFleet(call, { text, query, filter: { facets, minConfidence }, limit });
+  const { more, corrected, notice } = answer;
+  const results = resultsOf(answer);
+  return {
+    results,
+    more,
+    ...(corrected.length > 0 && { corrected: Object.fromEntries(corrected) }),
+    ...(notice && { notice }),
+    ...(results.length === 0 && { hint: hintFor(input, query) }),
+  };
 }
 
-/**
- * Findings that share any telling word with a text, best first. It never waits for a large store to be indexed:
- * until a search has done that, it looks among the newest findings.
- */
-export async function relatedFindings(call: Call, text: string, limit: number): Promise<FindingResult[]> {
-  const latest = { ...prefixRange(FINDINGS), reverse: true, limit: LATEST_FINDINGS };
-  const ifFarBehind = async () => (await call.engine.store.scan(latest)).entries;
-  const { results } = await find(call, {
-    terms: anyOf(text),
-    filter: { facets: [], onlyFeatured: true },
-    limit,
-    ifFarBehind,
+export function resultsOf({ hits, query, corrected }: Answer<FleetDocument>): SearchResult[] {
+  return hits.map(({ found, held }) => {
+    const subject = found.subject();
+    const isPartial = held < query.terms.length || corrected.length > 0;
+    const texts = { title: titleOf(subject.title), snippet: snippetOf(found.body, query) };
+    return { ...subject, ...texts, ...(isPartial && { partial: true }) };
   });
-  return results as FindingResult[];
 }
 
-async function find(call: Call, query: Omit<Query<FleetDocument>, "allows">) {
-  const allows = ({ message }: FleetDocument) => !message || mayRead(call.caller, message);
-  const { hits, more } = await call.engine.service(FleetIndex).find({ ...query, allows }, call);
-  const results = hits.map((hit): SearchResult => {
-    const subject = hit.subject();
-    return { ...subject, title: titleOf(subject.title), snippet: snippetOf(hit.body, query.terms) };
-  });
-  return { results, more };
+function hintFor(input: SearchInput, { terms, match }: Query): string {
+  if (terms.length === 0) return "The query has no words. Symbols count only as part of a name, such as C++.";
+  const filters = (["type", "by", "tag", "min_confidence"] as const).filter((name) => input[name] !== undefined);
+  const steps = [
+    filters.length > 0 && `leave out ${filters.join(" and ")}`,
+    match === "all" && terms.length > 1 && "leave out match, so that any word will do",
+    terms.some(({ words }) => words.length > 1) && "give a part of an identifier, which otherwise must match whole",
+  ].filter(Boolean);
+  const lack = match === "all" ? "Nothing holds all of those words." : "Nothing holds any of those words.";
+  return `${lack} Try ${["the words that its writer would have used", ...steps].join(", or ")}.`;
 }
 
 async function facetOfType({ engine: { registry } }: Call, type: string): Promise<string> {
@@ -79,4 +68,16 @@ async function facetOfType({ engine: { registry } }: Call, type: string): Promis
   if ((await registry.load(type)).type) return facet.type(type);
   const known = [...kinds, ...(await registry.all()).map(({ name }) => name)];
   throw invalid("The type is not known", [mismatch(["type"], listOf(known), type, nearest(type, known))]);
+}
+
+/** Brings the whole index up to date, with its vectors if the settings name a model. */
+export async function buildIndex(call: Call) {
+  const { store, settings } = call.engine;
+  const service = call.engine.service(FleetIndex);
+  const model = settings.search?.model ?? null;
+  const head = await store.head();
+  if (!store.exists) return { documents: 0, embedded: 0, model };
+  await service.index.ready(head, call);
+  const embedded = (await (await service.meaning())?.embedAll(call)) ?? 0;
+  return { documents: await service.index.inTurn(async (tables) => tables.count()), embedded, model };
 }

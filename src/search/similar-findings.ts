@@ -1,35 +1,51 @@
-import { type Statement, statementOf, storedFinding } from "../fleet/findings/finding.js";
+import { type Statement, statementOf } from "../fleet/findings/finding.js";
 import type { FindCopies } from "../fleet/findings/retire.js";
+import { limits } from "../limits.js";
 import type { Call } from "../memory/calls/call.js";
-import { relatedFindings } from "./search.js";
-import { titleOf } from "./snippet.js";
-import { anyOf } from "./terms.js";
+import { type FleetDocument, facet } from "./fleet-documents.js";
+import { findInFleet } from "./fleet-index.js";
+import { facetTerm } from "./postings/segment.js";
+import { anyOf, type Query } from "./text/query.js";
+import { titleOf } from "./text/snippet.js";
 
-const MOST_SIMILAR = 3;
+const COMPARED = 6;
 /** The share of their telling words that two close findings have in common. */
 const CLOSE = 0.45;
 
-const textOf = ({ topic, summary }: Statement) => `${topic}\n${summary}`;
-const wordsIn = (finding: Statement) => new Set(anyOf(textOf(finding)).phrases.map(({ words }) => words.join(" ")));
+const findings = { facets: [[facet.kind("finding")]] };
+const textOf = ({ topic, summary }: Statement) => `${topic}\n${summary}`.slice(0, limits.searchCharacters);
+const wordsIn = ({ terms }: Query) => new Set(terms.map(({ words }) => words.join(" ")));
 
+function described(found: FleetDocument) {
+  const { key, confidence, agent_id } = found.subject() as { key: string; confidence: number; agent_id: string };
+  return { key, ...(found.statement as Statement), confidence, agent_id };
+}
+
+/** Finds every copy, so it waits for the index. */
 export const copiesIn =
   (call: Call): FindCopies =>
-  async (finding) =>
-    (await relatedFindings(call, textOf(finding), 100)).map(({ key }) => key);
+  async (finding) => {
+    const query: Query = { terms: [{ words: [facetTerm(facet.statement(finding))], first: 0 }], match: "all" };
+    const request = { text: "", query, filter: findings, limit: limits.pageRows, keepsCopies: true };
+    return (await findInFleet(call, request)).hits.map(({ found }) => described(found).key);
+  };
 
-export async function similarFindings(call: Call, finding: Statement, leftOut: string[]) {
-  const hits = await relatedFindings(call, textOf(finding), 10);
-  const { entries } = await call.engine.store.get(hits.map(({ key }) => key).filter((key) => !leftOut.includes(key)));
-  const own = wordsIn(finding);
-  return entries
-    .flatMap((entry) => storedFinding(entry) ?? [])
-    .filter((other) => {
-      const words = wordsIn(other.finding);
-      const shared = [...words].filter((word) => own.has(word)).length;
-      return statementOf(other.finding) !== statementOf(finding) && 2 * shared >= CLOSE * (own.size + words.size);
-    })
-    .slice(0, MOST_SIMILAR)
-    .map(({ entry, finding: { topic, summary, confidence } }) => {
-      return { key: entry.key, topic: titleOf(topic), summary: titleOf(summary), confidence, agent_id: entry.agent };
-    });
+/** The keys of findings that say the same, and the findings that are close. Sharing never waits or fails for these. */
+export async function findingsLike(call: Call, finding: Statement) {
+  const text = textOf(finding);
+  const query = anyOf(text, { withParts: true });
+  const request = { text, query, filter: findings, limit: COMPARED, inHaste: true, wordsOnly: true };
+  const answer = await findInFleet(call, request).catch(() => undefined);
+  const others = (answer?.hits ?? []).map(({ found }) => described(found));
+  const [statement, own] = [statementOf(finding), wordsIn(query)];
+  const copies = others.filter((other) => statementOf(other) === statement);
+  const close = others.filter((other) => {
+    const words = wordsIn(anyOf(textOf(other), { withParts: true }));
+    const shared = [...words].filter((word) => own.has(word)).length;
+    return !copies.includes(other) && 2 * shared >= CLOSE * (own.size + words.size);
+  });
+  return {
+    copies: copies.map(({ key }) => key),
+    similar: close.map((other) => ({ ...other, topic: titleOf(other.topic), summary: titleOf(other.summary) })),
+  };
 }

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/doors/library/connect.js";
 import { localConnection } from "../../src/operations/connection.js";
-import { relatedFindings } from "../../src/search/search.js";
+import { relatedFindings } from "../../src/search/related.js";
 import { scratchFolder } from "../support/scratch.js";
 
 async function openStore() {

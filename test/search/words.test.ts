@@ -1,9 +1,7 @@
 import fc from "fast-check";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { openMemory } from "../../src/index.js";
-import { allOf, occurIn } from "../../src/search/terms.js";
-import { indexedText, wordsOf } from "../../src/search/words.js";
-import { failure } from "../support/doors.js";
+import { allOf, countHeld } from "../../src/search/text/query.js";
 import { scratchFolder } from "../support/scratch.js";
 
 const texts = {

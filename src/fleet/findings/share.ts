@@ -9,19 +9,21 @@ import { isSameRecord } from "../same-record.js";
 import { SHARED_FINDINGS, type StatementEntry, statementKey, storedFinding } from "./finding.js";
 import { copiesOf, describeRetirement, type FindCopies, namedFindings, retire } from "./retire.js";
 
+interface Others {
+  supersedes: string[];
+  /** Keys that may say the same, besides the one that was shared first. */
+  copies: string[];
+  findCopies: FindCopies;
+}
+
 /** Stores a finding unless one that stands says the same, and retires those that it supersedes. */
-export async function share(
-  call: Call,
-  tx: Transaction,
-  record: ResearchFinding,
-  supersedes: string[],
-  findCopies: FindCopies,
-) {
+export async function share(call: Call, tx: Transaction, record: ResearchFinding, others: Others) {
+  const { supersedes, findCopies } = others;
   const warnings: string[] = [];
   const replaced = await namedFindings(call, tx, supersedes, "supersedes");
   const [noted] = await tx.values([statementKey(record)]);
   const known = noted === undefined ? [] : [parseJson<StatementEntry>(noted).key];
-  const copies = await copiesOf(tx, record, [...known, ...(await findCopies(record))]);
+  const copies = await copiesOf(tx, record, [...known, ...others.copies]);
   const isRestated = copies.some((copy) => replaced.some(({ entry }) => entry.key === copy.entry.key));
   const first = isRestated ? undefined : copies[0];
   const key = first?.entry.key ?? newKey(tx.now);

@@ -1,6 +1,6 @@
 import { MemorySyncError, messageOf } from "../../errors.js";
 
-export type SqlValue = null | number | string;
+export type SqlValue = null | number | string | Uint8Array;
 
 /** The part of the `node:sqlite` API that both bindings share and that this program uses. */
 export interface Database {
@@ -13,7 +13,7 @@ export interface Database {
 
 /** Rows are objects, or arrays after `setReturnArrays(true)`. The built-in binding binds every number as a REAL. */
 export interface Statement {
-  run(...values: SqlValue[]): { changes: number };
+  run(...values: SqlValue[]): { changes: number; lastInsertRowid: number };
   get<Row>(...values: SqlValue[]): Row | undefined;
   all<Row>(...values: SqlValue[]): Row[];
   setReturnArrays(enabled: boolean): void;

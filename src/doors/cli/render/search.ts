@@ -1,4 +1,4 @@
-import type { SearchResult } from "../../../search/search.js";
+import type { SearchResult } from "../../../search/result.js";
 import { Layout, lines, paragraphs, styled } from "./layout.js";
 import type { Renderer } from "./renderer.js";
 import { safeLine } from "./safe-text.js";
@@ -8,6 +8,7 @@ function hit(layout: Layout, result: SearchResult): string {
   const name = "key" in result ? result.key : result.id;
   const facts = [
     result.kind === "key" ? (result.schema ?? "key") : `${result.kind} ${name}`,
+    result.partial && "partial match",
     "state" in result && result.state,
     "confidence" in result && `confidence ${result.confidence}`,
     result.agent_id,
@@ -20,12 +21,13 @@ function hit(layout: Layout, result: SearchResult): string {
   );
 }
 
-export const renderSearch: Renderer<"search"> = ({ results, more }, { terminal }) => {
-  if (results.length === 0) return "Nothing holds all of those words.";
+export const renderSearch: Renderer<"search"> = ({ results, more, corrected = {}, notice, hint }, { terminal }) => {
   const layout = new Layout(terminal);
+  const corrections = Object.entries(corrected).map(([typed, used]) => `Nothing holds "${typed}", so "${used}" was tried.`);
   return paragraphs(
+    lines(...[notice, ...corrections, hint].map((sentence) => sentence !== undefined && safeLine(sentence))),
     ...results.map((result) => hit(layout, result)),
-    more && "There is more: add a word, or raise --limit.",
+    more && "There is more: raise --limit.",
   );
 };
 

@@ -1,13 +1,13 @@
-import { placesIn, type Terms } from "./terms.js";
+import { placesIn, type Query } from "./query.js";
 
 const LENGTH = 200;
 const LEAD = 50;
 const MOST_PLACES = 50;
 
 /** One line from the part of a text that holds the most of the terms, or from its start if it holds none. */
-export function snippetOf(text: string, terms: Terms): string {
+export function snippetOf(text: string, query: Query): string {
   if (text.length <= LENGTH) return oneLine(text);
-  let start = Math.min(Math.max(0, bestPlace(text, terms) - LEAD), text.length - LENGTH);
+  let start = Math.min(Math.max(0, bestPlace(text, query) - LEAD), text.length - LENGTH);
   let end = start + LENGTH;
   // Cut between words where there is a space nearby.
   if (start > 0) start += text.slice(start, start + 20).search(/\s/) + 1;
@@ -22,16 +22,16 @@ export const titleOf = (text: string): string =>
 /** Also drops the half of a character that a cut left behind. */
 const oneLine = (text: string) => text.replace(/[\s\p{Cc}\p{Cs}]+/gu, " ").trim();
 
-function bestPlace(text: string, terms: Terms): number {
-  const near: { at: number; phrase: object }[] = [];
-  let best = { at: 0, phrases: 0 };
+function bestPlace(text: string, query: Query): number {
+  const near: { at: number; term: object }[] = [];
+  let best = { at: 0, terms: 0 };
   let seen = 0;
-  for (const place of placesIn(terms, text)) {
+  for (const place of placesIn(query, text)) {
     near.push(place);
     while (place.at - (near[0]?.at ?? 0) > LENGTH - LEAD - 30) near.shift();
-    const phrases = new Set(near.map(({ phrase }) => phrase)).size;
-    if (phrases > best.phrases) best = { at: near[0]?.at ?? 0, phrases };
-    if (phrases === terms.phrases.length || ++seen >= MOST_PLACES) break;
+    const terms = new Set(near.map(({ term }) => term)).size;
+    if (terms > best.terms) best = { at: near[0]?.at ?? 0, terms };
+    if (terms === query.terms.length || ++seen >= MOST_PLACES) break;
   }
   return best.at;
 }

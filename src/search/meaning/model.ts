@@ -1,0 +1,16 @@
+import type { CallOptions } from "../../memory/calls/call.js";
+
+export interface Loading extends CallOptions {
+  /** For a caller that never waits for a download, nor long for a server. */
+  inHaste?: boolean | undefined;
+}
+
+/** Turns texts into vectors that are near when the texts mean the same. */
+export interface Embedder {
+  /** Changes whenever its vectors do. */
+  readonly id: string;
+  embed(texts: string[], options: Loading): Promise<Float32Array[]>;
+}
+
+/** Reads a question beside each passage, and gives the log odds that the passage answers it. */
+export type Reranker = (question: string, passages: string[], options: Loading) => Promise<number[]>;

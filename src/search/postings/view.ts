@@ -1,0 +1,160 @@
+import type { Filter } from "../document.js";
+import { facetTerm, hashOf, IN_BODY, IN_PASSING, IN_TITLE, KIND_BITS, KIND_MASK, seek } from "./segment.js";
+import type { StoredSegment } from "./stored-segment.js";
+
+/** What one occurrence counts for, by its kind. */
+const weights = new Float32Array(KIND_MASK + 1);
+weights[IN_BODY] = 1;
+weights[IN_TITLE] = 3;
+weights[IN_PASSING] = 0.5;
+
+/** The documents of a segment that hold a term, by number, and how often each does. */
+export interface Matches {
+  postings: Uint32Array;
+  documents: Uint32Array;
+  frequencies: Float32Array;
+}
+
+const NO_NUMBERS = new Uint32Array(0);
+
+/**
+ * The documents of a segment that a caller may see and has asked for. All that ranking counts is counted here, so
+ * that nothing else, such as other agents' mail, has any effect on it.
+ */
+export class View {
+  /** A 1 for each document that is in it. */
+  readonly allowed: Uint8Array = new Uint8Array(0);
+  readonly starts: Uint32Array = NO_NUMBERS;
+  readonly count: number = 0;
+  readonly words: number = 0;
+  private readonly nextExpiry: number = Number.POSITIVE_INFINITY;
+
+  constructor(
+    readonly segment: StoredSegment,
+    { facets, minConfidence }: Filter,
+    private readonly madeAt: number,
+    removed: () => Uint8Array,
+  ) {
+    const lists: Uint32Array[][] = [];
+    for (const choices of facets) {
+      lists.push(choices.map((facet) => segment.postingsOf(hashOf(facetTerm(facet)))));
+      if (lists.at(-1)?.every(({ length }) => length === 0)) return;
+    }
+    const starts = segment.array("starts");
+    const met = new Uint8Array(starts.length - 1);
+    for (const [number, choices] of lists.entries()) {
+      for (const postings of choices) markMet(met, starts, postings, number);
+    }
+    const [gone, expiries] = [removed(), segment.array("expiries")];
+    const confidences = minConfidence === undefined ? undefined : segment.array("confidences");
+    const least = Math.fround(minConfidence ?? 0);
+    let [count, words, nextExpiry] = [0, 0, Number.POSITIVE_INFINITY];
+    for (let at = 0; at < met.length; at++) {
+      const expiry = expiries[at] as number;
+      const isIn = met[at] === lists.length && !gone[at] && expiry > madeAt && (confidences?.[at] ?? 0) >= least;
+      met[at] = isIn ? 1 : 0;
+      if (!isIn) continue;
+      count++;
+      words += (starts[at + 1] as number) - (starts[at] as number);
+      if (expiry < nextExpiry) nextExpiry = expiry;
+    }
+    Object.assign(this, { allowed: met, starts, count, words, nextExpiry });
+  }
+
+  holdsAt(now: number): boolean {
+    return now >= this.madeAt && now < this.nextExpiry;
+  }
+
+  /** Where these words stand together: the postings of the first of them. */
+  postingsOf(words: string[]): Uint32Array {
+    let found = this.segment.postingsOf(hashOf(words[0] as string));
+    for (let at = 1; at < words.length && found.length > 0; at++) {
+      found = followedBy(found, this.segment.postingsOf(hashOf(words[at] as string)), at);
+    }
+    return found;
+  }
+
+  /** With `most`, only that many, from the last indexed. */
+  matchesOf(words: string[], most = Number.POSITIVE_INFINITY): Matches {
+    const postings = this.postingsOf(words);
+    const room = Math.min(postings.length, this.count, most);
+    const [documents, frequencies] = [new Uint32Array(room), new Float32Array(room)];
+    const { starts, allowed } = this;
+    const stride = Math.ceil((2 * allowed.length) / postings.length);
+    let [at, document, free] = [postings.length - 1, allowed.length, room];
+    while (at >= 0 && free > 0) {
+      document = documentBefore(starts, document, (postings[at] as number) >>> KIND_BITS, stride);
+      const floor = (starts[document] as number) << KIND_BITS;
+      let frequency = weights[(postings[at--] as number) & KIND_MASK] as number;
+      while (at >= 0 && (postings[at] as number) >= floor) {
+        frequency += weights[(postings[at--] as number) & KIND_MASK] as number;
+      }
+      if (allowed[document] !== 1) continue;
+      documents[--free] = document;
+      frequencies[free] = frequency;
+    }
+    return { postings, documents: documents.subarray(free), frequencies: frequencies.subarray(free) };
+  }
+
+  frequencyIn(document: number, postings: Uint32Array): number {
+    const end = (this.starts[document + 1] as number) << KIND_BITS;
+    let frequency = 0;
+    let at = seek(postings, (this.starts[document] as number) << KIND_BITS);
+    while (at < postings.length && (postings[at] as number) < end) {
+      frequency += weights[(postings[at++] as number) & KIND_MASK] as number;
+    }
+    return frequency;
+  }
+
+  lengthOf(document: number): number {
+    return (this.starts[document + 1] as number) - (this.starts[document] as number);
+  }
+
+  /** The number of the document with this id, if it is in the view. */
+  find(id: number): number | undefined {
+    const ids = this.segment.array("ids");
+    if (id < (ids[0] as number) || id > (ids[ids.length - 1] as number)) return undefined;
+    const number = seek(ids, id);
+    return ids[number] === id && this.allowed[number] === 1 ? number : undefined;
+  }
+}
+
+/** Counts one more list of facets as met, for the documents that have met all before it. */
+function markMet(met: Uint8Array, starts: Uint32Array, postings: Uint32Array, before: number): void {
+  for (let at = 0, document = 0; at < postings.length; at++) {
+    const start = (postings[at] as number) >>> KIND_BITS;
+    while (document < met.length && (starts[document] as number) < start) document++;
+    if (met[document] === before) met[document] = before + 1;
+  }
+}
+
+/** The document, before `end`, that a word's number falls in. It is looked for `stride` documents at a time. */
+function documentBefore(starts: Uint32Array, end: number, word: number, stride: number): number {
+  let high = end - 1;
+  if ((starts[high] as number) <= word) return high;
+  let low = Math.max(0, high - stride);
+  while (low > 0 && (starts[low] as number) > word) {
+    high = low;
+    low = Math.max(0, low - stride);
+  }
+  while (high - low > 1) {
+    const middle = (low + high) >>> 1;
+    if ((starts[middle] as number) <= word) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
+function followedBy(firsts: Uint32Array, others: Uint32Array, distance: number): Uint32Array {
+  const kept = new Uint32Array(Math.min(firsts.length, others.length));
+  let count = 0;
+  for (let at = 0, other = 0; at < firsts.length; ) {
+    const wanted = ((firsts[at] as number) >>> KIND_BITS) + distance;
+    other = seek(others, wanted << KIND_BITS, other);
+    if (other === others.length) break;
+    const found = (others[other] as number) >>> KIND_BITS;
+    if (found === wanted) kept[count++] = firsts[at] as number;
+    at = seek(firsts, (found - distance) << KIND_BITS, at + 1);
+  }
+  return kept.subarray(0, count);
+}
