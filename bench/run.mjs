@@ -6,11 +6,13 @@ import { describeMachine } from "./harness/machine.mjs";
 import { Scratch } from "./harness/scratch.mjs";
 import { rows } from "./targets/rows.mjs";
 
-const suites = ["targets", "growth", "wide"];
+const suites = ["targets", "growth", "wide", "search", "recall"];
 const usage = `Usage: npm run bench -- [SUITE] [NAME...] [options]
 
 growth compares small and large stores. Names: sqlite, postgres, calls, search, graphs, long-run, transfer.
 wide times every operation on every door. Names: a backend, small, large, 1MB, or an operation.
+search times questions in large stores. Names: sqlite, postgres, words, model.
+recall FILE... scores answers to questions with known ones. Names: minisearch, fts5, words, model, rerank.
 targets, the default, measures these rows beside their peers:
 ${rows.map(({ name, work }) => `  ${name.padEnd(24)}${work}`).join("\n")}
 
@@ -47,10 +49,13 @@ if (values.help) {
   console.log(usage);
   process.exit(0);
 }
-const [suiteName, ...selected] = suites.includes(positionals[0]) ? positionals : ["targets", ...positionals];
+const [suiteName, ...named] = suites.includes(positionals[0]) ? positionals : ["targets", ...positionals];
 const suite = await import(`./${suiteName}/suite.mjs`);
 const settings = { rounds: Number(values.rounds), seconds: Number(values.seconds), profile: values.profile };
 
+const files = suite.takesFiles ? named.filter((name) => !suite.choices.includes(name)) : [];
+if (suite.takesFiles && files.length === 0) refuse(`${suiteName} needs at least one file.`);
+const selected = named.filter((name) => !files.includes(name));
 const unknown = selected.filter((name) => !suite.choices.includes(name));
 if (unknown.length > 0) refuse(`${suiteName} has no ${unknown.join(", ")}. It has: ${suite.choices.join(", ")}.`);
 if (!Number.isInteger(settings.rounds) || settings.rounds < 1) refuse("--rounds takes a whole number from 1.");
@@ -59,13 +64,13 @@ if (values["write-docs"] && selected.length > 0) refuse("--write-docs replaces w
 
 /** Those of a group of choices that were named, or the whole group if none was. */
 function chosen(group) {
-  const named = group.filter((name) => selected.includes(name));
-  return named.length > 0 ? named : group;
+  const some = group.filter((name) => selected.includes(name));
+  return some.length > 0 ? some : group;
 }
 
 const scratch = new Scratch();
 try {
-  const { results, sections } = await suite.run({ ...settings, scratch, chosen });
+  const { results, sections } = await suite.run({ ...settings, scratch, chosen, files });
   const machine = describeMachine();
   console.log(`\n${machine}`);
   if (values.json) writeFileSync(values.json, `${JSON.stringify({ machine, ...settings, results }, null, 2)}\n`);

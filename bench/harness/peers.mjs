@@ -2,15 +2,26 @@ import { execSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 
 const bench = new URL("../", import.meta.url);
-const stamp = new URL("node_modules/.installed", bench);
 
-/** Installs the peers on first use, and again when their lock file has changed. */
-export function installPeers() {
-  const lock = readFileSync(new URL("package-lock.json", bench), "utf8");
+/** Runs a command on first use, and again when the peers' lock file has changed. */
+function once(name, command, message) {
+  const [lock, stamp] = [
+    readFileSync(new URL("package-lock.json", bench), "utf8"),
+    new URL(`node_modules/.${name}`, bench),
+  ];
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === lock) return;
-  console.log("Installing the peers. Compiling better-sqlite3, if there is no build to fetch, takes a few minutes.");
-  // One version of graphile-worker asks for a newer Node than this project does.
-  execSync("npm ci --ignore-scripts --engine-strict=false", { cwd: bench, stdio: "inherit" });
-  execSync("npm rebuild better-sqlite3", { cwd: bench, stdio: "inherit" });
+  console.log(message);
+  execSync(command, { cwd: bench, stdio: "inherit" });
   writeFileSync(stamp, lock);
+}
+
+export function installPeers({ compiled = true } = {}) {
+  // One version of graphile-worker asks for a newer Node than this project does.
+  once("installed", "npm ci --ignore-scripts --engine-strict=false", "Installing the peers.");
+  if (!compiled) return;
+  once(
+    "compiled",
+    "npm rebuild better-sqlite3",
+    "Compiling better-sqlite3, if there is no build to fetch, takes a few minutes.",
+  );
 }

@@ -4,7 +4,7 @@ import { useQuery } from "../api/use-query.js";
 import { Tabs } from "../parts/controls.js";
 import { Empty } from "../parts/empty.js";
 import { Loaded } from "../parts/loaded.js";
-import { StateIcon } from "../parts/marks.js";
+import { Badge, StateIcon } from "../parts/marks.js";
 import { Page } from "../parts/page.js";
 import { Ago } from "../parts/time.js";
 import { labelOf } from "../parts/wording.js";
@@ -18,7 +18,7 @@ export function SearchResults({ params: { q, type } }: { params: Params }) {
     return { label, href: hrefWith({ type: kind }), isCurrent: kind === type };
   });
   return (
-    <Page title="Search" summary={q && `Everything that holds the words “${q}”, best first`}>
+    <Page title="Search" summary={q && `What best answers “${q}”`}>
       <div class="toolbar">
         <Tabs label="Kind" tabs={tabs} />
       </div>
@@ -27,7 +27,7 @@ export function SearchResults({ params: { q, type } }: { params: Params }) {
           <Results query={q} type={type} />
         ) : (
           <Empty icon={Search} title="Search keys, findings, tasks and mail">
-            Type a few words above.
+            Type a question or a few words above.
           </Empty>
         )}
       </div>
@@ -39,22 +39,30 @@ function Results({ query, type }: { query: string; type: string | undefined }) {
   const found = useQuery("search", { query, type, limit: 50 }, ["key", "task", "message"]);
   return (
     <Loaded query={found}>
-      {({ results, more }) =>
-        results.length === 0 ? (
-          <Empty icon={SearchX} title="Nothing holds all of these words">
-            Try fewer words.
-          </Empty>
-        ) : (
-          <>
-            <ul class="rows choices">
-              {results.map((result) => (
-                <Result key={targetOf(result)} result={result} />
-              ))}
-            </ul>
-            {more && <p class="panel-foot muted">There are more. Add a word to narrow them down.</p>}
-          </>
-        )
-      }
+      {({ results, more, corrected = {}, notice, hint }) => (
+        <>
+          {Object.entries(corrected).map(([typed, used]) => (
+            <p key={typed} class="padded muted">
+              Nothing holds “{typed}”, so “{used}” was tried.
+            </p>
+          ))}
+          {results.length === 0 ? (
+            <Empty icon={SearchX} title="No results">
+              {hint}
+            </Empty>
+          ) : (
+            <>
+              <ul class="rows choices">
+                {results.map((result) => (
+                  <Result key={targetOf(result)} result={result} />
+                ))}
+              </ul>
+              {more && <p class="panel-foot muted">These are the best 50.</p>}
+            </>
+          )}
+          {notice && <p class="panel-foot muted">{notice}</p>}
+        </>
+      )}
     </Loaded>
   );
 }
@@ -76,7 +84,8 @@ function Result({ result }: { result: SearchResult }) {
       <a href={targetOf(result)}>
         <span class="row">
           <KindIcon result={result} />
-          <span class="title clipped">{result.title}</span>
+          <span class="title">{result.title}</span>
+          {result.partial && <Badge>Partial</Badge>}
           <span class="muted small end">
             <span class="wide-only">
               {labelOf(result.kind)} · {result.agent_id} ·{" "}

@@ -1,16 +1,20 @@
 import { ExternalLink } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { retirementOf } from "../../src/fleet/findings/retirement.js";
 import type { ResearchFinding } from "../../src/schemas/records.js";
 import { List, oneLine, Prose, webAddress } from "../parts/agent-text.js";
-import { Meter } from "../parts/marks.js";
+import { Badge, Meter } from "../parts/marks.js";
+import { keyHref } from "../shell/route.js";
 
 export function Finding({ finding, children }: { finding: ResearchFinding; children?: ComponentChildren }) {
   const { topic, summary, confidence, sources, tags = [] } = finding;
   const tone = confidence >= 0.75 ? "green" : confidence >= 0.5 ? "amber" : "red";
+  const retirement = retirementOf(finding);
   return (
     <article class="record finding">
       <div class="record-head">
         <strong>{oneLine(topic)}</strong>
+        {retirement && <Badge tone="amber">{retirement.superseded_by ? "Superseded" : "Retired"}</Badge>}
         <span class="row end muted small">
           <span aria-hidden="true">Confidence</span>
           <Meter percent={confidence * 100} label="Confidence" tone={tone} />
@@ -18,6 +22,16 @@ export function Finding({ finding, children }: { finding: ResearchFinding; child
       </div>
       <div class="padded">
         <Prose text={summary} />
+        {retirement && (
+          <p class="muted small">
+            Written by {oneLine(retirement.author)}, and retired by {oneLine(retirement.agent_id)}:{" "}
+            {retirement.superseded_by ? (
+              <a href={keyHref(retirement.superseded_by)}>see what replaces it</a>
+            ) : (
+              oneLine(retirement.reason)
+            )}
+          </p>
+        )}
         <List class="sources" items={sources}>
           {(source) => <Source {...source} />}
         </List>

@@ -1,7 +1,15 @@
 import { agentOf, type Call } from "../memory/calls/call.js";
 import { type Count, fitLines, type Line } from "./fit.js";
 import { type Facts, gather } from "./gather.js";
-import { assignmentLines, claimableLines, findingLines, mailLines, stopLines, troubleLines } from "./list-lines.js";
+import {
+  assignmentLines,
+  claimableLines,
+  findingLines,
+  keyLines,
+  mailLines,
+  stopLines,
+  troubleLines,
+} from "./list-lines.js";
 import { footers, type Omission, omissionsOf } from "./omissions.js";
 import { taskLines } from "./task-lines.js";
 import { asCommands, asToolCalls, type Wording } from "./wording.js";
@@ -41,6 +49,7 @@ export async function brief(call: Call, request: BriefRequest): Promise<Briefing
     ...claimableLines(facts.claimable, reader),
     ...assignmentLines(facts, reader),
     ...findingLines(facts.findings, reader),
+    ...keyLines(facts.keys, reader),
   ];
   if (lines.length === 0) return { text: NOTHING, omitted: [], empty: true };
   const { detailed, mail, claimable, assignments } = facts;

@@ -16,7 +16,7 @@ import type { Call } from "../memory/calls/call.js";
 import { isReadableKey } from "../memory/keys/names.js";
 import { type Assignments, NO_ASSIGNMENTS, readAssignments } from "./assignments.js";
 import { BoundedReader } from "./bounded-reader.js";
-import { findingsFor, type RelatedFinding } from "./related-findings.js";
+import { findingsFor, type RelatedFinding, type RelatedKey } from "./related-findings.js";
 
 export interface TaskFacts {
   task: Task;
@@ -40,6 +40,7 @@ export interface Facts {
   claimable: Task[];
   mail: Message[];
   findings: RelatedFinding[];
+  keys: RelatedKey[];
   /** The lists that go on past what was read. */
   more: { held: boolean; claimable: boolean; mail: boolean; findings: boolean };
 }
@@ -99,6 +100,7 @@ export async function gather(call: Call, agent: string, most: number, focus: str
     claimable: free,
     mail: inbox.messages,
     findings: related.findings,
+    keys: related.keys,
     more: {
       held: held.more || (more && own.length < held.ids.length),
       claimable: open.length > most || (more && open.length > 0),

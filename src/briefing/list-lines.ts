@@ -7,7 +7,7 @@ import type { Assignments } from "./assignments.js";
 import type { Line } from "./fit.js";
 import type { Facts } from "./gather.js";
 import { rankInList, ranks } from "./ranks.js";
-import type { RelatedFinding } from "./related-findings.js";
+import type { RelatedFinding, RelatedKey } from "./related-findings.js";
 import { type Reader, urgencyOf } from "./task-lines.js";
 
 /** Said once, under a list's first line. */
@@ -100,5 +100,15 @@ export function findingLines(findings: RelatedFinding[], { wording }: Reader): L
     kind: "findings",
     whole:
       "key" in place ? wording.call("read", { key: place.key }) : wording.call("task.show", { task_id: place.task_id }),
+  }));
+}
+
+export function keyLines(keys: RelatedKey[], { wording }: Reader): Line[] {
+  return keys.map(({ key, snippet, agent }) => ({
+    start: `Related key ${quote(key)} by ${quote(agent)}:`,
+    excerpt: { text: snippet, share: 0.03 },
+    rank: ranks.restOfList,
+    kind: "related keys",
+    whole: wording.call("read", { key }),
   }));
 }

@@ -1,10 +1,9 @@
 import { standing } from "../fleet/findings/standing.js";
 import { idOf, type Task } from "../fleet/tasks/task.js";
 import { readTimeline } from "../fleet/tasks/task-entries.js";
-import { parseJson } from "../json/parse.js";
 import type { Call } from "../memory/calls/call.js";
 import type { ResearchFinding } from "../schemas/records.js";
-import { relatedFindings } from "../search/related.js";
+import { related } from "../search/related.js";
 import type { Store } from "../storage/store.js";
 
 export interface RelatedFinding {
@@ -14,7 +13,14 @@ export interface RelatedFinding {
   place: { task_id: string } | { key: string };
 }
 
+export interface RelatedKey {
+  key: string;
+  snippet: string;
+  agent: string;
+}
+
 const MOST_FINDINGS = 6;
+const MOST_KEYS = 3;
 const MOST_TASKS = 3;
 /** Of each title and description, for the search. */
 const TELLING_CHARACTERS = 300;
@@ -25,30 +31,35 @@ async function attachedTo(store: Store, task: Task): Promise<RelatedFinding[]> {
   return events.flatMap(({ finding, agent }) => (finding ? [{ finding, agent, place }] : [])).reverse();
 }
 
-async function searchFor(call: Call, tasks: Task[]): Promise<RelatedFinding[]> {
+async function searchFor(call: Call, tasks: Task[]): Promise<{ findings: RelatedFinding[]; keys: RelatedKey[] }> {
   const words = tasks.flatMap(({ assignment: { title, description } }) => [title, description]);
   const text = words.map((part) => part.slice(0, TELLING_CHARACTERS)).join("\n");
-  const hits = await relatedFindings(call, text, MOST_FINDINGS);
-  const { entries } = await call.engine.store.get(hits.map(({ key }) => key));
-  return hits.map(({ key, title, snippet, confidence, agent_id }, at) => {
-    // A hit has only a snippet. The value may have been replaced by anything since.
-    const value = parseJson<{ summary?: unknown; data?: { summary?: unknown } } | null>(entries[at]?.value ?? "null");
-    const summary = value?.summary ?? value?.data?.summary;
-    const finding = { topic: title, summary: typeof summary === "string" ? summary : snippet, confidence };
-    return { finding, agent: agent_id, place: { key } };
-  });
+  const inputs = tasks.flatMap(({ assignment }) => assignment.context_keys ?? []);
+  const { findings, keys } = await related(call, text, { findings: MOST_FINDINGS, keys: MOST_KEYS, known: inputs });
+  return {
+    findings: findings.map(({ key, agent_id, ...finding }) => ({ finding, agent: agent_id, place: { key } })),
+    keys: keys.map(({ key, snippet, agent_id }) => ({ key, snippet, agent: agent_id })),
+  };
 }
 
-/** Findings shared on these tasks or on those that they build on, and then those that share their words. */
+/** Findings shared on these tasks or on those that they build on, and then the findings and keys that a search gives. */
 export async function findingsFor(call: Call, all: Task[], upstream: Task[]) {
   const tasks = all.slice(0, MOST_TASKS);
-  if (tasks.length === 0) return { findings: [], more: false };
+  if (tasks.length === 0) return { findings: [], keys: [], more: false };
   const sources = [...tasks, ...upstream.slice(0, MOST_FINDINGS)];
   const [lists, searched] = await Promise.all([
     Promise.all(sources.map((task) => attachedTo(call.engine.store, task))),
     // The rest of a briefing matters more than a search that cannot run. It then says that there may be more.
     searchFor(call, tasks).catch(() => undefined),
   ]);
-  const findings = await standing(call.engine.store, [...lists.flat(), ...(searched ?? [])], ({ finding }) => finding);
-  return { findings: findings.slice(0, MOST_FINDINGS), more: !searched || findings.length > MOST_FINDINGS };
+  const findings = await standing(
+    call.engine.store,
+    [...lists.flat(), ...(searched?.findings ?? [])],
+    ({ finding }) => finding,
+  );
+  return {
+    findings: findings.slice(0, MOST_FINDINGS),
+    keys: searched?.keys ?? [],
+    more: !searched || findings.length > MOST_FINDINGS,
+  };
 }

@@ -4,6 +4,7 @@ import { limits } from "../limits.js";
 import { checkInput } from "../schemas/check-input.js";
 import { type FleetSettings, fleetIssues, fleetProperties, workerNames } from "./fleet-settings.js";
 import { type NotifyTarget, notifyIssues, notifyProperty } from "./notify-settings.js";
+import { searchIssues, searchSettingsSchema } from "./search-settings.js";
 
 const name = { type: "string", minLength: 1 } as const;
 const names = { type: "array", items: name } as const;
@@ -47,6 +48,7 @@ export const settingsSchema = {
       additionalProperties: false,
       description: "What one agent may have outstanding",
     },
+    search: searchSettingsSchema,
     ...fleetProperties,
   },
 } as const;
@@ -69,7 +71,11 @@ export async function checkSettings(settings: unknown, subject: string): Promise
   } catch (error) {
     throw hasCode(error, "invalid") ? invalid(`${subject} is not valid`, error.issues) : error;
   }
-  const issues = [...fleetIssues(settings as Settings), ...notifyIssues((settings as Settings).notify)];
+  const issues = [
+    ...fleetIssues(settings as Settings),
+    ...notifyIssues((settings as Settings).notify),
+    ...searchIssues((settings as Settings).search),
+  ];
   if (issues.length > 0) throw invalid(`${subject} is not valid`, issues);
   return settings as Settings;
 }

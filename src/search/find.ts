@@ -63,7 +63,9 @@ export async function find<Found extends Document>(
     const count = Math.max(limit + 1, reranks ? RERANKED.passages : 0);
     const ranking = await index.inTurn(async (tables) =>
       // A cache that was replaced meanwhile starts empty, and must not answer yet.
-      tables === ready ? tables.reading(() => rank(index, tables, request, { sense, count, now: head.now })) : undefined,
+      tables === ready
+        ? tables.reading(() => rank(index, tables, request, { sense, count, now: head.now }))
+        : undefined,
     );
     if (!ranking) continue;
     let { hits } = ranking;

@@ -1,4 +1,5 @@
-import { retirementOf, type Statement, statementOf } from "../fleet/findings/finding.js";
+import { type Statement, statementOf } from "../fleet/findings/finding.js";
+import { retirementOf } from "../fleet/findings/retirement.js";
 import { messageKeys, parseMessage, type StoredMessage } from "../fleet/mail/message.js";
 import type { Task } from "../fleet/tasks/task.js";
 import { parseTask, taskKeys } from "../fleet/tasks/task-entries.js";
@@ -119,4 +120,10 @@ function messageDocument(message: StoredMessage, entry: Entry): FleetDocument {
     message,
     subject: () => ({ kind: "message", id, title, ...factsOf(sender, entry) }),
   };
+}
+
+/** For a document that is known to be a finding's. */
+export function findingIn({ subject, statement }: FleetDocument) {
+  const { key, confidence, agent_id } = subject() as { key: string; confidence: number; agent_id: string };
+  return { key, ...(statement as Statement), confidence, agent_id };
 }

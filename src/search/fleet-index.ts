@@ -23,7 +23,8 @@ export class FleetIndex {
 
   meaning(): Promise<Meaning> | undefined {
     const settings = this.engine.settings.search;
-    if (settings) this.loading ??= import("./meaning/meaning.js").then(({ Meaning }) => new Meaning(this.index, settings));
+    if (settings)
+      this.loading ??= import("./meaning/meaning.js").then(({ Meaning }) => new Meaning(this.index, settings));
     return this.loading;
   }
 
@@ -33,7 +34,8 @@ export class FleetIndex {
   }
 }
 
-export interface FleetRequest extends Pick<Request<FleetDocument>, "text" | "query" | "filter" | "limit" | "keepsCopies"> {
+export interface FleetRequest
+  extends Pick<Request<FleetDocument>, "text" | "query" | "filter" | "limit" | "keepsCopies"> {
   /** It never waits for a large store to be indexed: until a search has done that, it looks among the newest findings. */
   inHaste?: boolean;
   wordsOnly?: boolean;

@@ -1,33 +1,30 @@
 import { limits } from "../limits.js";
 import type { Call } from "../memory/calls/call.js";
 import { isRecordName } from "../schemas/records.js";
-import { facet } from "./fleet-documents.js";
+import { facet, findingIn } from "./fleet-documents.js";
 import { findInFleet } from "./fleet-index.js";
 import type { SearchResult } from "./result.js";
 import { resultsOf } from "./search.js";
 import { anyOf } from "./text/query.js";
 
-type ResultOf<Kind> = Extract<SearchResult, { kind: Kind }>;
+type KeyResult = Extract<SearchResult, { kind: "key" }>;
 
-function relatedTo(call: Call, whole: string, kind: "finding" | "key", limit: number) {
+/** The findings and the keys that bear on a text, best first. Keys in `known` and the fleet's own records are left out. */
+export async function related(call: Call, whole: string, most: { findings: number; keys: number; known: string[] }) {
   const text = whole.slice(0, limits.searchCharacters);
   const query = anyOf(text, { withParts: true });
-  return findInFleet(call, { text, query, filter: { facets: [[facet.kind(kind)]] }, limit, inHaste: true });
-}
-
-/** The findings that bear on a text, best first. */
-export async function relatedFindings(call: Call, text: string, limit: number): Promise<ResultOf<"finding">[]> {
-  return resultsOf(await relatedTo(call, text, "finding", limit)) as ResultOf<"finding">[];
-}
-
-/** The keys that bear on a text, best first, but for those in `known` and the fleet's own records. */
-export async function relatedKeys(call: Call, text: string, limit: number, known: string[]): Promise<ResultOf<"key">[]> {
-  const answer = await relatedTo(call, text, "key", 2 * limit + Math.min(known.length, limit));
+  const among = (kind: string, limit: number) =>
+    findInFleet(call, { text, query, filter: { facets: [[facet.kind(kind)]] }, limit, inHaste: true });
+  const findings = await among("finding", most.findings);
+  const keys = await among("key", most.keys + Math.min(most.known.length, most.keys));
   // Keys hold all sorts of things, so one word in common is mostly chance.
-  const needed = answer.query.terms.length > 2 ? 2 : 1;
-  const hits = answer.hits.filter(({ found, held, nearest }) => {
-    const { key, schema = "" } = found.subject() as ResultOf<"key">;
-    return (held >= needed || nearest !== undefined) && !known.includes(key) && !isRecordName(schema);
+  const needed = query.terms.length > 2 ? 2 : 1;
+  const hits = keys.hits.filter(({ found, held, nearest }) => {
+    const { key, schema = "" } = found.subject() as KeyResult;
+    return (held >= needed || nearest !== undefined) && !most.known.includes(key) && !isRecordName(schema);
   });
-  return resultsOf({ ...answer, hits: hits.slice(0, limit) }) as ResultOf<"key">[];
+  return {
+    findings: findings.hits.map(({ found }) => findingIn(found)),
+    keys: resultsOf({ ...keys, hits: hits.slice(0, most.keys) }) as KeyResult[],
+  };
 }

@@ -24,7 +24,9 @@ export type SearchResult = out.Type<typeof SearchResult>;
 export const SearchReply = out.object({
   results: out.array(SearchResult),
   more: out.boolean,
-  corrected: out.optional(out.noted(out.record(out.string), "Each word that is nowhere, with the spelling used for it")),
+  corrected: out.optional(
+    out.noted(out.record(out.string), "Each word that is nowhere, with the spelling used for it"),
+  ),
   notice: out.optional(out.noted(out.string, "Why the model that the settings ask for had no part in the answer")),
   hint: out.optional(out.noted(out.string, "With no results: what to try")),
 });

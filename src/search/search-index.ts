@@ -14,6 +14,7 @@ export type Tables = IndexTables<Position>;
 
 /** What a caller that cannot wait puts up with. */
 const BRIEFLY = { rows: 5000, steps: 16, lockWaitMs: 250 };
+const SQLITE_CORRUPT = 11;
 
 /** A full-text index of one store. It is only a cache: any number of processes fill it, and it can be deleted. */
 export class SearchIndex<Found extends Document> {
@@ -99,7 +100,9 @@ export class SearchIndex<Found extends Document> {
           if (error instanceof MemorySyncError) throw error;
           this.close();
           if (place.path === TEMPORARY) throw localError(error, "the search index");
-          const isDamage = (faultOf(error) ?? "damaged") === "damaged";
+          // Damage to the first page is worded as "unable to open", and only its code tells.
+          const isDamage =
+            (faultOf(error) ?? "damaged") === "damaged" || (error as { errcode?: number }).errcode === SQLITE_CORRUPT;
           place.wasRemoved = isDamage && !place.wasRemoved && removeCacheFile(place.path);
           if (!place.wasRemoved) place.path = place.left.next().value;
         }

@@ -41,7 +41,14 @@ export class Spellings {
     const [start, ending] = [letters.slice(0, 2).join(""), letters.slice(-2).join("")];
     const reach = slipsAllowed(letters.length + 2);
     const lengths = [letters.length - reach, letters.length + reach];
-    const listed = this.db.value<string | null>(CANDIDATES, start, `${start}\u{10ffff}`, ...lengths, ending, ...lengths);
+    const listed = this.db.value<string | null>(
+      CANDIDATES,
+      start,
+      `${start}\u{10ffff}`,
+      ...lengths,
+      ending,
+      ...lengths,
+    );
     const groups: string[][] = [[], []];
     for (const other of listed?.split(" ") ?? []) {
       const count = slips(word, other);

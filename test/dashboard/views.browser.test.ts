@@ -27,7 +27,7 @@ const views = [
   ],
   ["memory", ["billing/config", "8 keys"], "Nothing is stored yet"],
   ["key?key=billing/config", [String(BIG_ID), '"retries": 3'], "No value found"],
-  ["search?q=webhook", ["Webhook retries", "Verify webhook signatures"], "Nothing holds all of these words"],
+  ["search?q=webhook", ["Webhook retries", "Verify webhook signatures"], "No results"],
   ["mail", ["Question", "Waiting for the bank"], "Nothing waits for you"],
   ["mail?show=threads", ["Schema freeze at 17:00", "2 messages"], "No threads yet"],
   ["mail?id=credentials", ["Who can renew it?", "Not yet acknowledged by builder-2"], "There is no message"],

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../src/doors/library/connect.js";
 import { localConnection } from "../../src/operations/connection.js";
-import { relatedFindings } from "../../src/search/related.js";
+import { related } from "../../src/search/related.js";
 import { scratchFolder } from "../support/scratch.js";
 
 async function openStore() {
@@ -14,10 +14,10 @@ async function openStore() {
     searchAs: (agent, input) => limited.call("search", input, { agent }),
     share: async (topic, summary) =>
       (await owner.call("finding.share", { topic, summary, confidence: 0.8, sources: [] })).key,
-    related: async (text) =>
-      (await relatedFindings({ engine: owner.engine, caller: { access: "read", proven: false } }, text, 5)).map(
-        ({ key }) => key,
-      ),
+    async related(text) {
+      const call = { engine: owner.engine, caller: { access: "read", proven: false } };
+      return (await related(call, text, { findings: 5, keys: 0, known: [] })).findings.map(({ key }) => key);
+    },
   };
 }
 
@@ -30,7 +30,7 @@ test("mail is found only by its sender, its recipients and an admin, and takes n
   for (const agent of ["builder", undefined]) {
     const found = await searchAs(agent, { query: "budget", limit: 1 });
     expect(found).toMatchObject({ results: [{ key: "open" }], more: false });
-    expect(await searchAs(agent, { query: "budget", type: "message" })).toEqual({ results: [], more: false });
+    expect(await searchAs(agent, { query: "budget", type: "message" })).toMatchObject({ results: [], more: false });
   }
   const query = { query: "budget", type: "message", limit: 100 };
   for (const found of [searchAs("research", query), searchAs("auditor", query), owner.call("search", query)]) {

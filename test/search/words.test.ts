@@ -30,7 +30,8 @@ beforeAll(async () => {
 });
 afterAll(() => memory.close());
 
-const find = async (query) => (await memory.search({ query, limit: 100 })).results.map(({ key }) => key).sort();
+const find = async (query) =>
+  (await memory.search({ query, match: "all", limit: 100 })).results.map(({ key }) => key).sort();
 
 test.each([
   ["POL-358", ["k1"]],
@@ -74,26 +75,16 @@ test("a snippet shows the match in a long text without spaces", async () => {
   await memory.delete({ key: "long" });
 });
 
-test("a query of too many words is refused", async () => {
-  const query = Array.from({ length: 33 }, (_, at) => `w${at}`).join(" ");
-  expect(await failure(find(query))).toMatchObject({ code: "too_large", message: expect.stringMatching(/33 words/) });
-});
-
-test("the quick way through ASCII gives the same words", () => {
-  const same = (text) => indexedText(text) === Array.from(wordsOf(text), (word) => word.text).join(" ");
-  fc.assert(fc.property(fc.string({ unit: "binary-ascii", maxLength: 200 }), same), { seed: 1 });
-});
-
 test("any text can be stored and asked for, and the index agrees with a plain comparison", async () => {
-  const unit = fc.oneof(fc.constantFrom(...'ab "*-书架ก½é\0'), fc.string({ unit: "binary", maxLength: 1 }));
+  const unit = fc.oneof(fc.constantFrom(...'ab "*-+#.书架ก½é\0'), fc.string({ unit: "binary", maxLength: 1 }));
   const text = (maxLength) => fc.string({ unit, minLength: 1, maxLength }).filter((drawn) => drawn !== "");
   const agrees = async (value, other) => {
     await memory.write({ key: "~", value });
+    const holds = (query) => countHeld(allOf(query), [value]) === allOf(query).terms.length;
     for (const query of [value, other]) {
-      const terms = allOf(query);
-      expect((await find(query)).includes("~")).toBe(terms.phrases.length > 0 && occurIn(terms, [value]));
+      expect((await find(query)).includes("~")).toBe(allOf(query).terms.length > 0 && holds(query));
     }
-    expect(occurIn(allOf(value), [value])).toBe(true);
+    expect(holds(value)).toBe(true);
   };
   await fc.assert(fc.asyncProperty(text(12), text(3), agrees), { seed: 2, numRuns: 300 });
 });

@@ -48,7 +48,7 @@ export const catalog: ToolEntry[] = [
     fields: { write: ["key", "value", "value_json", "schema", "ttl", "if_revision"] },
     destructive: true,
   },
-  { id: "search", fields: { search: ["query", "type", "by", "tag", "limit"] } },
+  { id: "search", fields: { search: ["query", "match", "type", "by", "tag", "limit"] } },
   {
     id: "task.assign",
     description: "Assign a task: give assigned_to, title and description. Or several, all or none, in tasks.",
@@ -118,7 +118,12 @@ export const catalog: ToolEntry[] = [
   { id: "mail.ack", fields: { "mail.ack": ["message_ids"] } },
   {
     id: "finding.share",
-    fields: { "finding.share": ["topic", "summary", "confidence", "sources", "tags", "task_id"] },
+    description: "Share a finding: topic, summary, confidence, sources. Or retire an untrue one: key, reason.",
+    fields: {
+      "finding.share": ["topic", "summary", "confidence", "sources", "tags", "task_id", "supersedes"],
+      "finding.retire": ["key", "reason"],
+    },
+    choose: ({ key, summary }) => (key !== undefined && summary === undefined ? "finding.retire" : "finding.share"),
   },
 ];
 

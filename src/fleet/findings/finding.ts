@@ -2,25 +2,13 @@ import { parseJson } from "../../json/parse.js";
 import { isObject } from "../../json/value.js";
 import { typingOf } from "../../memory/record-types/typed-value.js";
 import { envelopeTypeOf } from "../../schemas/check-record.js";
-import * as out from "../../schemas/output.js";
 import type { ResearchFinding } from "../../schemas/records.js";
 import type { Entry } from "../../storage/backend.js";
 import { KeySpace, keyPart } from "../../storage/key-space.js";
+import { type Retirement, retirementOf } from "./retirement.js";
 
 /** `finding.share` writes here, under keys in order of time. */
 export const SHARED_FINDINGS = "findings/";
-
-export const Retirement = out.object(
-  {
-    reason: out.string,
-    superseded_by: out.nullable(out.string),
-    author: out.noted(out.string, "Who wrote the finding"),
-    agent_id: out.noted(out.string, "Who retired it"),
-    timestamp: out.time,
-  },
-  "Retirement",
-);
-export type Retirement = out.Type<typeof Retirement>;
 
 /** What a finding says. Two that say the same are copies, whatever their confidence and sources. */
 export type Statement = Pick<ResearchFinding, "topic" | "summary">;
@@ -37,14 +25,6 @@ export const statementKey = (finding: Statement): string => statementKeys.key(ke
 export interface StatementEntry {
   key: string;
   retired?: true;
-}
-
-/** A writer may have given a finding a field of this name for a purpose of its own. */
-export function retirementOf({ retirement }: Record<string, unknown>): Retirement | undefined {
-  const isOurs =
-    isObject(retirement) &&
-    ["reason", "author", "agent_id", "timestamp"].every((field) => typeof retirement[field] === "string");
-  return isOurs ? (retirement as Retirement) : undefined;
 }
 
 export interface StoredFinding {

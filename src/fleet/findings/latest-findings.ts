@@ -4,7 +4,8 @@ import * as out from "../../schemas/output.js";
 import { type ResearchFinding, recordSchemas } from "../../schemas/records.js";
 import { FIRST_USER_KEY, prefixRange } from "../../storage/key-space.js";
 import { formatTime } from "../../time/iso.js";
-import { Retirement, SHARED_FINDINGS, storedFinding } from "./finding.js";
+import { SHARED_FINDINGS, storedFinding } from "./finding.js";
+import { Retirement } from "./retirement.js";
 
 export const ListedFinding = out.extend(EntryFacts, {
   finding: out.typed<ResearchFinding>(out.open(recordSchemas.research_finding)),

@@ -5,14 +5,8 @@ import type { Transaction } from "../../memory/calls/transaction.js";
 import { checkReadableKey } from "../../memory/keys/names.js";
 import { missingKey } from "../../memory/keys/read-keys.js";
 import { formatTime } from "../../time/iso.js";
-import {
-  type Retirement,
-  type Statement,
-  type StoredFinding,
-  statementKey,
-  statementOf,
-  storedFinding,
-} from "./finding.js";
+import { type Statement, type StoredFinding, statementKey, statementOf, storedFinding } from "./finding.js";
+import type { Retirement } from "./retirement.js";
 
 /** The keys of findings that say the same, such as those written under keys of their writers' choosing. */
 export type FindCopies = (finding: Statement) => Promise<string[]>;

@@ -43,7 +43,12 @@ export async function download(file: RemoteFile, path: string, step: string, opt
   }
 }
 
-async function fetchRest({ url, bytes }: RemoteFile, partial: string, step: string, { signal, onProgress }: CallOptions) {
+async function fetchRest(
+  { url, bytes }: RemoteFile,
+  partial: string,
+  step: string,
+  { signal, onProgress }: CallOptions,
+) {
   const handle = await open(partial, constants.O_WRONLY | constants.O_CREAT);
   const stalled = new AbortController();
   const watchdog = setTimeout(() => stalled.abort(new Error("nothing is arriving")), limits.embeddingWaitMs.download);

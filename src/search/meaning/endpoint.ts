@@ -34,9 +34,13 @@ export function endpointEmbedder(url: string, model: string, keyVariable: string
           if (patience.aborted) throw failure(`did not answer in ${waitMs / 1000} s`);
           throw failure(`cannot be reached (${error.cause?.code ?? "the request failed"})`);
         });
-      if (status === 200) return Promise.resolve(text).then(JSON.parse).catch(() => undefined);
+      if (status === 200)
+        return Promise.resolve(text)
+          .then(JSON.parse)
+          .catch(() => undefined);
       if (inHaste || tries === TRIES || !BUSY.includes(status)) {
-        const check = status === 401 || status === 403 ? "the key that search.key_env names" : "search.url and search.model";
+        const check =
+          status === 401 || status === 403 ? "the key that search.key_env names" : "search.url and search.model";
         throw failure(`answered with status ${status}${BUSY.includes(status) ? "" : `. Check ${check}`}`);
       }
       await backOff(tries, { firstMs: 500, longestMs: 4000 }, signal);

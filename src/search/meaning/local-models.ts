@@ -72,7 +72,8 @@ async function fetchModel(model: HubModel, options: Loading): Promise<void> {
   const hub = (process.env.HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, "");
   for (const [file, [bytes, sha256]] of Object.entries(model.files)) {
     const path = join(folderOf(model), file);
-    if (options.inHaste && !existsSync(path)) throw new MemorySyncError("unavailable", "The model is not downloaded yet.");
+    if (options.inHaste && !existsSync(path))
+      throw new MemorySyncError("unavailable", "The model is not downloaded yet.");
     const url = `${hub}/${model.name}/resolve/${model.revision}/${file}`;
     await download({ url, bytes, sha256 }, path, `download ${model.name}`, options);
   }
@@ -122,7 +123,11 @@ async function buildCrossEncoder(options: Loading): Promise<void> {
 const crossEncoder = lazyModel(CROSS_ENCODER, buildCrossEncoder, (transformers, folder) =>
   Promise.all([
     transformers.AutoTokenizer.from_pretrained(folder, fromDisk),
-    transformers.AutoModelForSequenceClassification.from_pretrained(folder, { ...fromDisk, dtype: "fp32", subfolder: "" }),
+    transformers.AutoModelForSequenceClassification.from_pretrained(folder, {
+      ...fromDisk,
+      dtype: "fp32",
+      subfolder: "",
+    }),
   ]),
 );
 

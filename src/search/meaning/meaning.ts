@@ -122,7 +122,10 @@ export class Meaning {
     // Ids mean something else in a cache that was made afresh meanwhile.
     const save = (vectors: Vectors) => vectors === source && vectors.save(model, embedded, through);
     if (!isSameModel || !(await this.inTurn(save))) {
-      throw new MemorySyncError("conflict", "The model was changed while it was indexing. Give every process the same search settings.");
+      throw new MemorySyncError(
+        "conflict",
+        "The model was changed while it was indexing. Give every process the same search settings.",
+      );
     }
     return { taken, embedded: embedded.length, isLast: taken === pending.length };
   }
@@ -148,12 +151,17 @@ export class Meaning {
 
   private vectorsIn({ vectors }: Tables, model: string, width: number): VectorSet | undefined {
     if (vectors.model() !== model) return undefined;
-    if (this.loaded?.source !== vectors || this.loaded.model !== model) this.loaded = new VectorSet(vectors, model, width);
+    if (this.loaded?.source !== vectors || this.loaded.model !== model)
+      this.loaded = new VectorSet(vectors, model, width);
     this.loaded.refresh();
     return this.loaded;
   }
 
-  private async unlessAway<T>(part: "model" | "reranker", options: Loading, work: () => Promise<T>): Promise<T | string> {
+  private async unlessAway<T>(
+    part: "model" | "reranker",
+    options: Loading,
+    work: () => Promise<T>,
+  ): Promise<T | string> {
     const failure = this.failures.get(part);
     if (failure && performance.now() < failure.until) return failure.message;
     try {

@@ -89,7 +89,13 @@ export class Segments {
     const listed = rows.map(([id, lastDocument, words, removedWords]) => {
       const known = this.known.get(id);
       if (known?.removedWords === removedWords) return known;
-      return { stored: known?.stored ?? new StoredSegment(this.db, id), lastDocument, words, removedWords, views: new Map() };
+      return {
+        stored: known?.stored ?? new StoredSegment(this.db, id),
+        lastDocument,
+        words,
+        removedWords,
+        views: new Map(),
+      };
     });
     this.known = new Map(listed.map((segment) => [segment.stored.id, segment]));
     return listed;

@@ -59,9 +59,11 @@ function withFeedback<Ranked extends Meant>(candidates: Ranked[]): Ranked[] {
   if (vectors.length <= FEW_CANDIDATES) return candidates;
   const direction = new Float32Array((vectors[0] as Float32Array).length);
   for (const [rank, vector] of vectors.entries()) {
-    const weight = (rank < EXAMPLES ? 1 / EXAMPLES : 0) - Number(process.env.H ?? 1) / vectors.length;
-    for (let at = 0; at < vector.length; at++) direction[at] = (direction[at] as number) + weight * (vector[at] as number);
+    const weight = (rank < EXAMPLES ? 1 / EXAMPLES : 0) - 1 / vectors.length;
+    for (let at = 0; at < vector.length; at++)
+      direction[at] = (direction[at] as number) + weight * (vector[at] as number);
   }
-  for (const candidate of candidates) if (candidate.nearest) candidate.score += Number(process.env.R ?? 1) * dot(direction, candidate.nearest.vector);
+  for (const candidate of candidates)
+    if (candidate.nearest) candidate.score += dot(direction, candidate.nearest.vector);
   return candidates.sort(bestFirst);
 }

@@ -19,7 +19,12 @@ export const coverageOf = (held: number, terms: number): number => (held / terms
 let sheet = { scores: new Float32Array(0), held: new Uint16Array(0), touched: new Uint32Array(0) };
 
 /** Scores every document that holds a term by BM25 and nearness, and gives the best. Each term occurs somewhere. */
-export function rankByWords(collection: Collection, terms: FoundTerm[], match: Query["match"], size: number): Candidate[] {
+export function rankByWords(
+  collection: Collection,
+  terms: FoundTerm[],
+  match: Query["match"],
+  size: number,
+): Candidate[] {
   const shortlist = new Shortlist(size);
   const coverage = Float64Array.from({ length: terms.length + 1 }, (_, held) => coverageOf(held, terms.length));
   const needed = match === "all" ? terms.length : 1;
@@ -80,7 +85,12 @@ type Neighbour = Term & Matches & { rarity: number };
 function addNearness(scores: Float32Array, { starts }: View, left: Neighbour, right: Neighbour): void {
   const weight = Math.min(left.rarity, right.rarity);
   const inQuery = right.first - left.first;
-  const [leftDocuments, rightDocuments, lefts, rights] = [left.documents, right.documents, left.postings, right.postings];
+  const [leftDocuments, rightDocuments, lefts, rights] = [
+    left.documents,
+    right.documents,
+    left.postings,
+    right.postings,
+  ];
   let [a, b, leftAt, rightAt] = [0, 0, 0, 0];
   while (a < leftDocuments.length && b < rightDocuments.length) {
     const document = leftDocuments[a] as number;

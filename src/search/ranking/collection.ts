@@ -28,7 +28,8 @@ export class Collection {
     let [found, read] = [0, 0];
     for (let at = this.views.length - 1; at >= 0 && found < most; at--) {
       const view = this.views[at] as View;
-      const { documents } = (matches[at] = view.matchesOf(words, most - found));
+      matches[at] = view.matchesOf(words, most - found);
+      const { documents } = matches[at] as Matches;
       found += documents.length;
       read += view.count * (found < most ? 1 : 1 - (documents[0] as number) / view.allowed.length);
     }

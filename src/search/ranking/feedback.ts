@@ -43,7 +43,7 @@ export function withFeedback(
       const occurrences = collection.occurrencesOf([word], SAMPLE);
       return { word, ...occurrences, weight: share * occurrences.rarity };
     })
-    .filter(({ count }) => count <= TOO_COMMON)
+    .filter(({ count }) => count > 1 && count <= TOO_COMMON)
     .sort((a, b) => b.weight - a.weight)
     .slice(0, WORDS.used);
   // Together they weigh as much as the query's own terms.

@@ -93,7 +93,8 @@ export function* placesIn({ terms }: Query, text: string): Generator<{ at: numbe
     if (!endings.has(word.text) && !endings.has(word.twin)) continue;
     for (const term of terms) {
       const start = recent.length - term.words.length;
-      const isThere = (form: string, at: number) => recent[start + at]?.text === form || recent[start + at]?.twin === form;
+      const isThere = (form: string, at: number) =>
+        recent[start + at]?.text === form || recent[start + at]?.twin === form;
       if (term.words.every(isThere)) yield { at: (recent[start] as Word).at, term };
     }
   }

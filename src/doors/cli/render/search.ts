@@ -23,7 +23,9 @@ function hit(layout: Layout, result: SearchResult): string {
 
 export const renderSearch: Renderer<"search"> = ({ results, more, corrected = {}, notice, hint }, { terminal }) => {
   const layout = new Layout(terminal);
-  const corrections = Object.entries(corrected).map(([typed, used]) => `Nothing holds "${typed}", so "${used}" was tried.`);
+  const corrections = Object.entries(corrected).map(
+    ([typed, used]) => `Nothing holds "${typed}", so "${used}" was tried.`,
+  );
   return paragraphs(
     lines(...[notice, ...corrections, hint].map((sentence) => sentence !== undefined && safeLine(sentence))),
     ...results.map((result) => hit(layout, result)),
