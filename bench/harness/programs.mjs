@@ -38,8 +38,10 @@ export async function startServer(args, cwd) {
   process.once("exit", abandon);
   const ended = once(server, "exit").finally(() => process.off("exit", abandon));
   const stop = () => (server.kill() ? ended : undefined);
-  for await (const line of createInterface(server.stdout)) return { url: JSON.parse(line).url, stop };
-  throw new Error("The server ended before it listened.");
+  // The reader stays, so that later lines never fill the pipe.
+  const [line] = await Promise.race([once(createInterface(server.stdout), "line"), ended.then(() => [])]);
+  if (line === undefined) throw new Error("The server ended before it listened.");
+  return { url: JSON.parse(line).url, pid: server.pid, stop };
 }
 
 export const serve = (place) =>

@@ -29,11 +29,13 @@ const restRow = rowsOf({ contender: "rest.ours" });
 const commandRow = rowsOf({ contender: "command.ours", unit: " ms" });
 const wakeRow = rowsOf({ contender: "waking.ours", round: wakeRound, unit: " ms" });
 const idleRow = rowsOf({ contender: "waking.ours", round: idleRound, unit: "%" });
+const upRow = (unit) => rowsOf({ contender: "up.ours", unit });
 
 const sqlite = { backend: "sqlite", durability: "disk" };
 const unsynced = { backend: "sqlite", durability: "process" };
 const file = { backend: "file", durability: "disk" };
 const postgres = { backend: "postgres", durability: "disk" };
+const inWorktrees = { ...sqlite, worktree: true };
 
 export const rows = [
   keyRow("sqlite-write", "SQLite write, c=64", { ...sqlite, action: "write", inFlight: 64 }, [
@@ -103,4 +105,19 @@ export const rows = [
   idleRow("idle-sqlite", "An idle waiter's share of a core, SQLite", sqlite, [{ ownAtMost: 1 }]),
   idleRow("idle-file", "An idle waiter's share of a core, file", file, [{ ownAtMost: 1 }]),
   idleRow("idle-pg", "An idle waiter's share of a core, PostgreSQL", postgres, [{ ownAtMost: 1 }]),
+  upRow(" ms")("up-start", "Under up, from assigning to the program's start, p95", { ...sqlite, figure: "start" }, [
+    { ownAtMost: 50 },
+  ]),
+  upRow(" ms")(
+    "up-start-worktree",
+    "The same with a worktree of 1,000 files, p95",
+    { ...inWorktrees, figure: "start" },
+    [{ ownAtMost: 500 }],
+  ),
+  upRow("%")("up-idle", "up with 16 idle workers, share of a core", { ...inWorktrees, figure: "core" }, [
+    { ownAtMost: 1 },
+  ]),
+  upRow(" MB")("up-memory", "up with 16 idle workers, memory", { ...inWorktrees, figure: "memory" }, [
+    { ownAtMost: 150 },
+  ]),
 ];

@@ -11,7 +11,7 @@ export async function addOpenWork(memory) {
   });
   await coordinator.task.assign({
     tasks: [
-      task("proofread", "editor", "Proofread the slugs", "Read slugs.txt beside the titles.", {
+      task("proofread", "editor", "Proofread the slugs", "Read links.md beside the titles.", {
         dependencies: ["publish"],
         deadline: inHours(4),
       }),
@@ -33,7 +33,7 @@ export async function addOpenWork(memory) {
     topic: "Apostrophes in slugs",
     summary: `An apostrophe becomes a dash, so "What's New" gives "what-s-new"`,
     confidence: 0.8,
-    sources: [{ url: "slugs.txt", title: "The published slugs" }],
+    sources: [{ url: "links.md", title: "The published links" }],
     tags: ["slugs"],
     task_id: "proofread",
   });
@@ -53,7 +53,7 @@ export async function addOpenWork(memory) {
   await coordinator.mail.send({
     recipient: "operations",
     subject: "Re: Where are the old addresses?",
-    body: "I am asking for an export, and will release the task when it comes.",
+    body: "I am asking for an export, and will answer on the task when it comes.",
     reply_to: message_id,
   });
 }

@@ -1,21 +1,27 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-/** What should have happened, each with whether the store says that it did. */
-export async function checkOutcome(memory, folder, shown) {
-  const [, build, publish] = shown;
-  const verdicts = build.timeline.flatMap(({ audit }) => audit?.verdict ?? []);
-  const takeover = build.timeline.find(({ event }) => event === "taken_over");
+/** What should have happened, each with whether the store and the repository say that it did. */
+export async function checkOutcome(memory, { folder, git }, shown) {
+  const [, slugify, tidy, publish] = shown;
+  const events = (...tasks) => tasks.flatMap(({ timeline }) => timeline);
+  const count = (name, ...tasks) => events(...tasks).filter(({ event }) => event === name).length;
+  const verdicts = events(slugify).flatMap(({ agent, audit }) => (agent === "auditor-1" && audit?.verdict) || []);
   const { keys: findings } = await memory.keys({ type: "research_finding" });
   const { messages } = await memory.as("builder-2").mail.inbox();
   const { tasks } = await memory.task.list();
-  const slugs = publish.task.artifacts.flatMap((file) => readFileSync(join(folder, file), "utf8").split("\n"));
+  const links = readFileSync(join(folder, "links.md"), "utf8");
+  const isTidy = git("status", "--porcelain") === "" && git("worktree", "list").split("\n").length === 1;
   return [
-    ["All three tasks are completed", shown.every(({ task }) => task.state === "completed")],
-    ["The bad record left nothing behind", tasks.length === shown.length],
-    ["The finding is stored and the mail was delivered", findings.length === 1 && messages[0]?.sender === "research"],
-    ["builder-2 took over from the killed builder-1", takeover?.agent === "builder-2" && takeover.from === "builder-1"],
-    ["The audit failed once, and the rework passed", verdicts.join() === "fail,pass"],
-    ['The published slugs include "a-weekend-in-sao-paulo"', slugs.includes("a-weekend-in-sao-paulo")],
+    [
+      "All four tasks are completed, and the bad record left nothing",
+      tasks.map(({ state }) => state).join() === "completed,completed,completed,completed",
+    ],
+    ["The finding is stored and the mail was delivered", findings.length === 1 && messages[0]?.sender === "research-1"],
+    ["The audit failed once, and the rework passed", /^fail(,pass)+$/.test(verdicts.join())],
+    ["One conflict went back to its builder", count("conflict", slugify, tidy) === 1],
+    ["The question was answered", count("answered", publish) === 1 && links.includes("https://example.com/")],
+    ["The links cover the title that you committed meanwhile", links.includes("/notes-from-zurich)")],
+    ["No worktree or stray file is left", isTidy],
   ];
 }

@@ -6,13 +6,13 @@ export const paint = (style, text) => (hasColours ? styleText(style, text) : tex
 export const heading = (text) => console.log(`\n${paint("bold", text)}`);
 export const say = (text) => console.log(text.replace(/^/gm, "  "));
 
-const colours = { completed: "green", lapsed: "yellow", taken_over: "yellow", reopened: "red", failed: "red" };
+const colours = { completed: "green", conflict: "yellow", blocked: "yellow", reopened: "red", failed: "red" };
 
-function detailOf({ message, from, finding, output, audit }) {
+function detailOf({ message = "", finding, output, audit }) {
   if (finding) return finding.summary;
   if (output) return output.files.map(({ path, lines }) => `${path}, ${lines} lines`).join("; ");
   if (audit) return `${audit.verdict}: ${audit.findings[0]?.description ?? `score ${audit.overall_score}`}`;
-  return from ? `from ${from}` : (message ?? "");
+  return message.split("\n").at(-1);
 }
 
 /** Prints tasks' timelines, as `task.show` gives them. */

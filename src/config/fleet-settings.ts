@@ -1,12 +1,15 @@
 // The `workers` and `land` settings: what `memory-sync up` runs.
 import type { Issue } from "../errors.js";
 import { limits } from "../limits.js";
+import { shellWords } from "../text/shell-words.js";
 import { secondsOf } from "../time/duration.js";
 
 export const HOST_NAMES = ["claude", "codex", "gemini", "opencode"] as const;
 
 /** The agent that holds a task's last stage. */
 export const LANDING = "landing";
+
+export const DEFAULT_LANDING_BRANCH = "fleet/landed";
 
 /** A program and its arguments. No shell reads them. */
 export type Argv = readonly [string, ...string[]];
@@ -82,6 +85,10 @@ export const fleetProperties = {
 /** `builder-1`, `builder-2` and so on. A lone worker has a number too, so that a new `count` renames nobody. */
 export const workerNames = (role: string, { count = 1 }: WorkerSettings): string[] =>
   Array.from({ length: count }, (_, index) => `${role}-${index + 1}`);
+
+/** What the user runs to take the fleet's work. */
+export const mergeCommand = ({ branch = DEFAULT_LANDING_BRANCH }: LandSettings = {}): string =>
+  shellWords(["git", "merge", branch]);
 
 /** For a duration that `fleetIssues` has passed. */
 export function toSeconds(duration: Duration): number;

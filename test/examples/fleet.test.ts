@@ -22,8 +22,8 @@ function example(flags, root = ".") {
 test("npm start runs the whole story, checks it, and leaves nothing behind", async () => {
   const { stdout, ...rest } = await example([]).ended;
   expect(rest).toEqual({ code: 0, stderr: "", left: [] });
-  expect(stdout).toMatch(/priority.*"High".*Killed builder-1.*taken over.*fail: .*cr-me-br-l-e.*reopened.*pass: /s);
-  expect(stdout.match(/✓/g)).toHaveLength(6);
+  expect(stdout).toMatch(/priority.*"High".*A builder asks.*fail: .*cr-me-br-l-e.*reopened.*Land: Publish/s);
+  expect(stdout.match(/✓/g)).toHaveLength(7);
 });
 
 test("npm start fails when the builder does not mend its flaw", async () => {
@@ -33,7 +33,7 @@ test("npm start fails when the builder does not mend its flaw", async () => {
   symlinkSync(resolve("dist"), join(root, "dist"));
   const builder = join(root, "examples/fleet/agents/builder.mjs");
   writeFileSync(builder, readFileSync(builder, "utf8").replace('normalize("NFD")', 'normalize("NFC")'));
-  const stderr = expect.stringContaining("Task build failed: It failed its audit");
+  const stderr = expect.stringContaining("Task slugify failed: It failed its audit");
   expect(await example([], root).ended).toMatchObject({ code: 1, stderr, left: [] });
 });
 
@@ -42,9 +42,9 @@ test("npm start -- --serve leaves the fleet up, with open work to look at, until
   const url = `http://127.0.0.1:${port}`;
   const { child, seen, ended } = example(["--serve", "--port", `${port}`]);
   await expect.poll(() => seen.stdout + seen.stderr, { timeout: 50_000 }).toContain(url);
-  const memory = await openMemory({ url });
+  const memory = await openMemory({ url, token: seen.stdout.match(/#token=(\S+)/)[1] });
   expect((await memory.stats()).tasks).toMatchObject({
-    completed: 3,
+    completed: 4,
     in_progress: 1,
     blocked: 1,
     ready: 1,

@@ -1,23 +1,26 @@
-// A scripted builder. Its first draft overlooks accents, and it mends that only when an audit says so.
+// A scripted builder, in a worktree of its own. Its first slugify() overlooks accents until an audit says so.
 import { readFileSync, writeFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { claim, perform, print } from "./protocol.mjs";
-
-const { titles, module, index } = claim.context.values.project ?? {};
 
 function save(path, language, purpose, text) {
   writeFileSync(path, text);
   print("builder_output", { language, files: [{ path, purpose, lines: text.split("\n").length - 1 }] });
 }
 
+/** Both builders add a line at the end of index.mjs, so the second to land meets a conflict. It keeps both lines. */
+function addExport(module, purpose, source, summary) {
+  const index = readFileSync("index.mjs", "utf8");
+  const hasConflict = index.includes("<<<<<<<");
+  if (!hasConflict) save(module, "javascript", purpose, source);
+  const lines = index.split("\n").filter((line) => /^(\/\/|export)/.test(line));
+  writeFileSync("index.mjs", `${[...new Set([...lines, `export * from "./${module}";`])].join("\n")}\n`);
+  console.log(hasConflict ? "Resolved the conflict, keeping both exports" : summary);
+}
+
 await perform({
-  async build() {
-    if (process.argv.includes("--hang")) {
-      print("status_update", { status: "in_progress", progress_pct: 30, message: `Drafting ${module}` });
-      await sleep(3_600_000);
-    }
-    const mindsAccents = claim.context.findings.some(({ recommendation }) => /accents/.test(recommendation));
+  slugify() {
+    const mindsAccents = claim.context.findings.some(({ recommendation = "" }) => /accents/.test(recommendation));
     const steps = [
       ...(mindsAccents ? ['.normalize("NFD")', '.replace(/\\p{M}/gu, "")'] : []),
       ".toLowerCase()",
@@ -25,15 +28,22 @@ await perform({
       '.replace(/^-|-$/g, "")',
     ];
     const source = `export const slugify = (title) =>\n  title\n    ${steps.join("\n    ")};\n`;
-    save(module, "javascript", "Makes a slug from a title", source);
-    console.log(mindsAccents ? "Accents are now taken off first" : "First draft");
+    addExport("slugify.mjs", "Makes a slug", source, mindsAccents ? "Accents are now taken off first" : "First draft");
+  },
+
+  tidy() {
+    const source = 'export const tidy = (title) => title.trim().replace(/\\s+/g, " ");\n';
+    addExport("tidy.mjs", "Drops stray spaces", source, "First draft");
   },
 
   async publish() {
-    const [built] = claim.context.dependencies[0].output.files;
-    const { slugify } = await import(pathToFileURL(built.path));
-    const slugs = readFileSync(titles, "utf8").split("\n").filter(Boolean).map(slugify);
-    save(index, "text", "One slug for each title", `${slugs.join("\n")}\n`);
-    print("status_update", { status: "completed", message: `Wrote ${slugs.length} slugs`, artifacts: [index] });
+    const site = claim.context.handover.findLast(({ kind }) => kind === "answer")?.message;
+    if (!site) return print("status_update", { status: "blocked", message: "What is the site's address?" });
+    const { titles, links } = claim.context.values.project;
+    const { slugify, tidy } = await import(pathToFileURL("index.mjs"));
+    const lines = readFileSync(titles, "utf8").split("\n").filter(Boolean);
+    const text = lines.map((title) => `- [${tidy(title)}](${site}/${slugify(title)})\n`).join("");
+    save(links, "markdown", "A link for each title", text);
+    console.log(`Wrote ${lines.length} links`);
   },
 });

@@ -1,3 +1,4 @@
+import type { FindOptions } from "../../config/find-store.js";
 import type { Location } from "../../storage/backend.js";
 import type { OpenOptions } from "../library/connect.js";
 import type { GlobalFlags } from "./parse/global-flags.js";
@@ -10,6 +11,7 @@ export interface CommandContext {
   readonly agent: string | undefined;
   readonly program: string;
   readonly openOptions: OpenOptions;
+  readonly findOptions: FindOptions;
   readonly location: Location | undefined;
   notice(message: string): void;
 }

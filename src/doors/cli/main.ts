@@ -7,6 +7,7 @@ import { runCommandLine } from "./run.js";
 const standalone: CommandList = {
   serve: () => import("./commands/serve.js"),
   mcp: () => import("./commands/mcp.js"),
+  up: () => import("./commands/up.js"),
   work: () => import("./commands/work.js"),
   setup: () => import("./commands/setup.js"),
   connect: () => import("./commands/connect.js"),

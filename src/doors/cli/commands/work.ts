@@ -8,12 +8,12 @@ import { didYouMean } from "../../../schemas/issues.js";
 import { nearest } from "../../../schemas/nearest.js";
 import { plainCommand } from "../../worker/plain-command.js";
 import type { Program } from "../../worker/program.js";
-import { work } from "../../worker/work.js";
 import { defineCommand } from "../command.js";
 import type { Invocation } from "../invocation.js";
 import { safeLines } from "../render/safe-text.js";
 import { describeWorkEvent } from "../render/work-events.js";
 import { workerEnvironment } from "../worker-environment.js";
+import { workInRepository } from "./work-worktree.js";
 
 const input = {
   type: "object",
@@ -33,6 +33,7 @@ const input = {
     },
     timeout: positiveDuration("Stop a run after this long (default: the task's own timeout, or else 2h)"),
     stall: positiveDuration("Stop a run after this long with no output or report"),
+    worktree: flag("Give each task a git branch and worktree, and land finished work"),
     concurrency: { type: "integer", minimum: 1, maximum: 256, description: "Tasks at a time (default 1)" },
     once: flag("Wait for one task, do it, and exit"),
     wait: duration("Exit after this long with nothing to do; 0 drains the queue"),
@@ -58,7 +59,7 @@ export const command = defineCommand({
     const signal = AbortSignal.any([invocation.signal, unheard.signal]);
     await introduce(invocation, agent);
 
-    const claims = await work(await invocation.connect(), {
+    const claims = await workInRepository(invocation, given.worktree ?? false, {
       ...{ agent, concurrency, once, lease, wait, timeout, stall, signal },
       program: await programOf(invocation, agent, given),
       env: await workerEnvironment(invocation),

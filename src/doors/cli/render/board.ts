@@ -1,6 +1,9 @@
+import { findStore } from "../../../config/find-store.js";
+import { LANDING, mergeCommand } from "../../../config/fleet-settings.js";
 import type { NextStep } from "../../../errors.js";
 import type { Board, BoardTask } from "../../../fleet/board.js";
 import { taskStates } from "../../../fleet/tasks/task.js";
+import type { CommandContext } from "../command-context.js";
 import { budgetsSection, describePauses } from "./controls.js";
 import { type Cell, Layout, lines, paragraphs, type Row, styled } from "./layout.js";
 import { commandsFor } from "./next-steps.js";
@@ -13,7 +16,7 @@ function bar(share: number, width: number, style: "green" | "cyan"): { text: str
   return { text: "█".repeat(filled) + "░".repeat(width - filled), style };
 }
 
-function totals(layout: Layout, { counts }: Board): string {
+export function totals(layout: Layout, { counts }: Board): string {
   const total = Object.values(counts).reduce((sum, count) => sum + count, 0) - counts.cancelled;
   if (total + counts.cancelled === 0) return "No tasks yet.";
   const states = taskStates.flatMap((state) =>
@@ -53,6 +56,12 @@ function agents(layout: Layout, board: Board): string {
   );
 }
 
+async function landed(layout: Layout, board: Board, { findOptions, terminal }: CommandContext): Promise<string> {
+  if (!board.agents.some(({ id, last_active }) => id === LANDING && last_active)) return "";
+  const { settings } = await findStore(findOptions, terminal);
+  return layout.line("Take what has landed with: ", mergeCommand(settings.land));
+}
+
 export const renderBoard: Renderer<"board"> = async (board, context) => {
   const layout = new Layout(context.terminal);
   const commandOf = await commandsFor(context);
@@ -84,5 +93,6 @@ export const renderBoard: Renderer<"board"> = async (board, context) => {
     layout.section("Needs attention", attention),
     agents(layout, board),
     budgetsSection(layout, board.budgets),
+    await landed(layout, board, context),
   );
 };

@@ -18,9 +18,11 @@ function headline(event: WorkEvent): string {
   return `${event.task_id} (attempt ${event.attempt}) ${what}`;
 }
 
-export function describeWorkEvent(event: WorkEvent): string {
-  const detail = event.event === "claimed" ? event.title : event.message;
+export const describeWorkEvent = (event: WorkEvent, who = ""): string =>
+  eventLine(who + headline(event), event.event === "claimed" ? event.title : event.message);
+
+export function eventLine(what: string, detail: string): string {
   const brief = detail.slice(0, 160).replace(/\s+/g, " ").toWellFormed() + (detail.length > 160 ? "..." : "");
   const time = new Date().toTimeString().slice(0, 8);
-  return safeLine(`${time}  ${headline(event)}${brief && `: ${brief}`}`);
+  return safeLine(`${time}  ${what}${brief && `: ${brief}`}`);
 }

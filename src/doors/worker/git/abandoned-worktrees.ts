@@ -17,11 +17,18 @@ function recordNames(repository: Repository): string[] {
   return existsSync(folder) ? readdirSync(folder).filter((name) => existsSync(join(folder, name, "record.json"))) : [];
 }
 
-async function recover(worktree: Worktree | undefined, onKept: OnKept): Promise<void> {
-  if (!worktree) return;
-  await saveAndRemove(worktree, false).catch((error) =>
-    error instanceof WorkKept ? onKept(error) : Promise.reject(error),
-  );
+/** False if it had edits that are not on the branch now: they are kept for a person, or the folder was deleted. */
+async function recover(worktree: Worktree | undefined, onKept: OnKept): Promise<boolean> {
+  if (!worktree) return true;
+  const wasDeleted = worktree.work !== undefined && !worktree.exists;
+  try {
+    await saveAndRemove(worktree, false);
+    return !wasDeleted;
+  } catch (error) {
+    if (!(error instanceof WorkKept)) throw error;
+    await onKept(error);
+    return false;
+  }
 }
 
 /** Every worktree whose owner is dead. */
@@ -29,8 +36,9 @@ export async function recoverAbandoned(repository: Repository, onKept: OnKept): 
   for (const name of recordNames(repository)) await recover(Worktree.adopt(repository, name, false), onKept);
 }
 
-/** For the holder of a task: its earlier worktrees, even those of a worker that is alive but frozen. */
+/** For the holder of a task: its earlier worktrees, even a frozen worker's. True if its branch now has all their edits. */
 export async function recoverEarlier(repository: Repository, task: string, onKept: OnKept, patienceMs = PATIENCE_MS) {
+  let isWhole = true;
   const deadline = performance.now() + patienceMs;
   for (const name of recordNames(repository).filter((each) => each.startsWith(`${task}.`))) {
     let worktree = Worktree.adopt(repository, name, false);
@@ -38,6 +46,7 @@ export async function recoverEarlier(repository: Repository, task: string, onKep
       await sleep(50);
       worktree = Worktree.adopt(repository, name, performance.now() > deadline);
     }
-    await recover(worktree, onKept);
+    if (!(await recover(worktree, onKept))) isWhole = false;
   }
+  return isWhole;
 }

@@ -1,8 +1,5 @@
-import type { LandSettings } from "../../../config/fleet-settings.js";
-import { shellWords } from "../../../text/shell-words.js";
 import { safeName } from "./state-folder.js";
 
-export const DEFAULT_LANDING_BRANCH = "fleet/landed";
 export const TASK_BRANCHES = "fleet/task/";
 
 export interface TaskIdentity {
@@ -15,7 +12,3 @@ export const taskName = ({ task_id, created_at }: TaskIdentity): string =>
   safeName(task_id, `${created_at} ${task_id}`);
 
 export const taskBranch = (task: TaskIdentity): string => TASK_BRANCHES + taskName(task);
-
-/** What the user runs to take the fleet's work. */
-export const mergeCommand = ({ branch = DEFAULT_LANDING_BRANCH }: LandSettings = {}): string =>
-  shellWords(["git", "merge", branch]);

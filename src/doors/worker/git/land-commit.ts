@@ -1,8 +1,8 @@
 // Lands one commit. The only step that lasts is the move of the branch, which is atomic, and a commit that the branch
 // already holds is not merged again. So this can be killed anywhere and run again.
-import { type LandSettings, toSeconds } from "../../../config/fleet-settings.js";
+import { type LandSettings, mergeCommand, toSeconds } from "../../../config/fleet-settings.js";
 import { recoverEarlier } from "./abandoned-worktrees.js";
-import { mergeCommand, type TaskIdentity, taskBranch, taskName } from "./branch-names.js";
+import { type TaskIdentity, taskBranch, taskName } from "./branch-names.js";
 import { commitMessage } from "./commit-message.js";
 import { filesWithMarkers } from "./conflict-markers.js";
 import { failureOf } from "./project-command.js";
@@ -42,7 +42,10 @@ export async function landCommit(landing: Landing): Promise<LandingResult> {
   for (;;) {
     const tips = await repository.tips(taskBranch(task));
     if (await repository.contains(tips.landed, commit)) {
-      await deleteLandedBranch(repository, taskBranch(task), tips);
+      // A person may have added to the task's branch since.
+      const { branch } = tips;
+      if (branch && (await repository.contains(tips.landed, branch)))
+        await repository.deleteBranch(taskBranch(task), branch);
       return { is: "landed", message: `Landed on ${landingBranch}, at ${tips.landed?.slice(0, 12)}.` };
     }
     const merged = (await checkedOut(repository)) ?? (await mergeAndCheck(landing, tips));
@@ -102,12 +105,4 @@ async function checkFailure({ repository, land, signal, log }: Landing, worktree
   const options = { cwd: worktree.startFolder(), env: repository.env, timeout: toSeconds(land.timeout), signal, log };
   const failure = land.prepare && (await failureOf(land.prepare, options));
   return failure ?? (land.check && (await failureOf(land.check, options)));
-}
-
-/** It stays if a person has added to it, or is looking at it. */
-async function deleteLandedBranch(repository: Repository, branch: string, tips: Tips): Promise<void> {
-  if (tips.branch === undefined || !(await repository.contains(tips.landed, tips.branch))) return;
-  // The work has landed, whether or not git lets its branch go.
-  if (!(await repository.checkoutOf(branch)))
-    await repository.moveBranch(branch, tips.branch, undefined).catch(() => {});
 }

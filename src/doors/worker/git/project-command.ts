@@ -5,6 +5,7 @@ import { messageOf } from "../../../errors.js";
 import { limits } from "../../../limits.js";
 import { shellWords } from "../../../text/shell-words.js";
 import { Command } from "../command.js";
+import { Secrets } from "../secrets.js";
 import { Tail } from "../tail.js";
 
 export const DEFAULT_TIMEOUT_SECONDS = 1800;
@@ -55,6 +56,7 @@ export async function failureOf(argv: Argv, options: ProjectCommandOptions): Pro
   signal.removeEventListener("abort", stop);
   signal.throwIfAborted();
   if (exit.code === 0 && !command.interrupted) return undefined;
+  const tail = new Secrets(options.env).hide(`${output}`);
   const ending = exit.code === null ? `was killed by ${exit.signal}` : `exited with code ${exit.code}`;
-  return `${shown} ${command.interrupted ? `did not finish in ${timeout} s` : ending}.\n${output}`.trimEnd();
+  return `${shown} ${command.interrupted ? `did not finish in ${timeout} s` : ending}.\n${tail}`.trimEnd();
 }

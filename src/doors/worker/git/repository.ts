@@ -1,11 +1,12 @@
 // The user's repository, of which the fleet changes only its own branches and worktrees.
-import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import type { LandSettings } from "../../../config/fleet-settings.js";
+import { DEFAULT_LANDING_BRANCH, type LandSettings } from "../../../config/fleet-settings.js";
 import { MemorySyncError } from "../../../errors.js";
 import { backOff } from "../../../time/back-off.js";
-import { DEFAULT_LANDING_BRANCH, TASK_BRANCHES } from "./branch-names.js";
+import { TASK_BRANCHES } from "./branch-names.js";
 import { FLEET, Git, gitFailure, withoutGitLocation } from "./git.js";
+import { Note } from "./note.js";
 import { safeName, stateFolder } from "./state-folder.js";
 
 /** Git holds a ref's lock for milliseconds, so one this old was left by a git that was killed. */
@@ -57,8 +58,8 @@ export class Repository {
     if (`${branch}/`.startsWith(TASK_BRANCHES) || TASK_BRANCHES.startsWith(`${branch}/`)) {
       throw usage(`land.branch cannot be ${branch}, as the tasks' branches are under ${TASK_BRANCHES}.`);
     }
-    const note = join(gitFolder, "memory-sync", `base-of-${safeName(branch, branch)}`);
-    const base = land.base ?? readNote(note) ?? (await git.run(["branch", "--show-current"]));
+    const rememberedBase = new Note(gitFolder, `base-of-${safeName(branch, branch)}`);
+    const base = land.base ?? rememberedBase.read() ?? (await git.run(["branch", "--show-current"]));
     if (base === "" || base === branch) {
       const state = base === "" ? "No branch is checked out" : `${branch} is the landing branch`;
       throw usage(`${state}, so the fleet has no base. Check out the branch to build on, or name it in land.base.`);
@@ -73,10 +74,7 @@ export class Repository {
       base,
     );
     if ((await repository.tips()).base === undefined) throw usage(repository.missingBase);
-    if (readNote(note) !== base) {
-      mkdirSync(dirname(note), { recursive: true });
-      writeFileSync(note, base);
-    }
+    rememberedBase.write(base);
     return repository;
   }
 
@@ -139,6 +137,11 @@ export class Repository {
     }
   }
 
+  /** For a branch with nothing to lose. It stays if a person has it checked out, or git will not let it go. */
+  async deleteBranch(branch: string, tip: string): Promise<void> {
+    if (!(await this.checkoutOf(branch))) await this.moveBranch(branch, tip, undefined).catch(() => {});
+  }
+
   /** Git fails when it reads a worktree that another git is making. So ours take turns, and try again after others'. */
   worktreeCommand(args: readonly string[]): Promise<string> {
     const turn = this.lastTurn.then(async () => {
@@ -159,6 +162,3 @@ async function checkBranchName(git: Git, setting: string, name: string): Promise
   if (isPlain && (await git.test(["check-ref-format", `refs/heads/${name}`]))) return;
   throw usage(`${setting} is ${JSON.stringify(name)}, which git does not allow as a branch's name.`);
 }
-
-const readNote = (file: string): string | undefined =>
-  (statSync(file, { throwIfNoEntry: false }) && readFileSync(file, "utf8")) || undefined;

@@ -3,6 +3,7 @@ import { lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../../errors.js";
 import { shellWords } from "../../../text/shell-words.js";
+import type { Branch } from "../workspace.js";
 import { authorFor } from "./git.js";
 import { editedSubmodules } from "./submodules.js";
 import type { Work, Worktree } from "./worktree.js";
@@ -18,18 +19,31 @@ export class WorkKept extends Error {
   }
 }
 
-/** `isFinished`: its agent said that the work is done, so a conflict that it left as it was counts as resolved. */
-export async function saveAndRemove(worktree: Worktree, isFinished: boolean): Promise<void> {
-  const { work } = worktree;
-  if (work && worktree.exists) {
-    try {
-      await save(worktree, work, isFinished);
-    } catch (error) {
-      await worktree.keep();
-      throw new WorkKept(worktree.folder, `Not all of the work could be committed. ${messageOf(error)}`);
-    }
+/**
+ * Resolves to the branch, if it holds any work. `isFinished`: its agent said that the work is done, so a conflict that
+ * it left as it was counts as resolved.
+ */
+export async function saveAndRemove(worktree: Worktree, isFinished: boolean): Promise<Branch | undefined> {
+  const { work, repository } = worktree;
+  if (!work || !worktree.exists) return worktree.remove().then(() => undefined);
+  try {
+    await save(worktree, work, isFinished);
+  } catch (error) {
+    await worktree.keep();
+    throw new WorkKept(worktree.folder, `Not all of the work could be committed. ${messageOf(error)}`);
   }
-  await worktree.remove();
+  try {
+    worktree.setWork(undefined);
+    const { landed, base, branch: commit } = await repository.tips(work.branch);
+    if (commit === undefined) return undefined;
+    if (await repository.hasWork(commit, [landed, base, work.start])) return { name: work.branch, commit };
+    // Before the worktree goes, which is what the task's next holder waits for.
+    await worktree.git.run(["update-ref", "--no-deref", "HEAD", commit]);
+    await repository.deleteBranch(work.branch, commit);
+    return undefined;
+  } finally {
+    await worktree.remove();
+  }
 }
 
 const modifiedAt = (worktree: Worktree, path: string) =>
@@ -60,7 +74,9 @@ async function save(worktree: Worktree, work: Work, isFinished: boolean): Promis
   const { branch: tip } = await repository.tips(work.branch);
   const names = ["HEAD", "MERGE_HEAD", "HEAD^{tree}", "AUTO_MERGE"];
   const found = await git.run(["cat-file", "--batch-check=%(objectname)"], { stdin: `${names.join("\n")}\n` });
-  const [head, merging, headTree, conflicted] = found.split("\n").map((id) => (id.includes(" ") ? undefined : id));
+  const [head = tip ?? work.start, merging, headTree, conflicted] = found
+    .split("\n")
+    .map((id) => (id.includes(" ") ? undefined : id));
   // The next attempt begins the same merge again, and is told of its conflicts.
   const isUntouchedMerge = merging !== undefined && tree === conflicted && !isFinished;
   const hasEdits = !isUntouchedMerge && (tree !== headTree || merging !== undefined);

@@ -1,7 +1,8 @@
 // The worktree in which an agent works on a task, and the one in which another reviews that work.
 import type { Argv } from "../../../config/fleet-settings.js";
 import { MemorySyncError } from "../../../errors.js";
-import type { Branch, Place } from "../workspace.js";
+import type { Standing } from "../held-task.js";
+import type { Place } from "../workspace.js";
 import { recoverEarlier } from "./abandoned-worktrees.js";
 import { type TaskIdentity, taskBranch, taskName } from "./branch-names.js";
 import { commitMessage } from "./commit-message.js";
@@ -24,6 +25,9 @@ export interface Opening {
   onKept(kept: WorkKept): unknown;
 }
 
+/** Only a person can free it. */
+export class BranchInUse extends Error {}
+
 const unavailable = (message: string) => new MemorySyncError("unavailable", message);
 const listed = (files: readonly string[]) => files.slice(0, 50).join(", ") + (files.length > 50 ? ", and more" : "");
 const joined = (...notes: (string | false | undefined)[]) => notes.filter(Boolean).join("\n");
@@ -34,7 +38,7 @@ export async function openForWork(opening: Opening): Promise<Place> {
   await recoverEarlier(repository, taskName(task), opening.onKept);
   const tips = await repository.tips(branch);
   const checkout = tips.branch && (await repository.checkoutOf(branch));
-  if (checkout) throw unavailable(`${branch} is checked out in ${checkout}. Switch to another branch there.`);
+  if (checkout) throw new BranchInUse(`${branch} is checked out in ${checkout}. Switch to another branch there.`);
 
   return setUp(opening, tips, undefined, async (worktree) => {
     const start = await worktree.head();
@@ -49,16 +53,16 @@ export async function openForWork(opening: Opening): Promise<Place> {
     if (!(await repository.moveBranch(branch, tips.branch, head))) throw unavailable(`${branch} was moved meanwhile.`);
     await worktree.git.run(["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
     const message = commitMessage(task.title, { Task: task.task_id, Attempt: attempt });
-    worktree.setWork({ branch, agent, message, prepared });
+    worktree.setWork({ branch, start, agent, message, prepared });
     return {
       folder: worktree.startFolder(),
       note: joined(
-        `You are in a git worktree of your own, on the branch ${branch}. What you leave in it is committed for you.`,
+        `You are in a git worktree of your own, on the branch ${branch}. What you leave in it is committed for you, unless git ignores it.`,
         hasEarlierWork && "It already holds the work of earlier attempts at this task: go on from there.",
         toResolve,
         failure && `Preparing it failed. ${failure}`,
       ),
-      close: (standing) => finish(opening, worktree, start, standing === "held" || standing === "reported"),
+      close: (standing) => finish(opening, worktree, standing),
     };
   });
 }
@@ -67,7 +71,7 @@ export async function openForWork(opening: Opening): Promise<Place> {
 export async function openForReview(opening: Opening, commit: string | undefined): Promise<Place> {
   const { repository, task } = opening;
   if (commit !== undefined && !(await repository.hasCommit(commit))) {
-    throw unavailable(
+    throw new Error(
       `The commit to review is not in ${repository.gitFolder}. A fleet's worktrees share one repository.`,
     );
   }
@@ -130,28 +134,13 @@ async function prepare({ repository, prepare, timeout, signal, log }: Opening, w
   return prepare && failureOf(prepare, { cwd: worktree.startFolder(), env: repository.env, timeout, signal, log });
 }
 
-/** The branch, unless it holds no work, in which case it is deleted. */
-async function finish(opening: Opening, worktree: Worktree, start: string, mayBeFinished: boolean) {
-  const { repository, task } = opening;
+async function finish({ onKept }: Opening, worktree: Worktree, standing: Standing["is"]) {
+  const isFinished = standing === "reported";
   const wasRemoved = !worktree.exists;
-  await saveAndRemove(worktree, mayBeFinished).catch(async (error) => {
-    if (error instanceof WorkKept) await opening.onKept(error);
+  const branch = await saveAndRemove(worktree, isFinished).catch(async (error) => {
+    if (error instanceof WorkKept) await onKept(error);
     throw error;
   });
-  if (!wasRemoved) return branchWithWork(repository, task, start);
-  if (mayBeFinished) throw new Error(`The worktree ${worktree.folder} was removed while the program ran.`);
-  return undefined;
-}
-
-export async function branchWithWork(
-  repository: Repository,
-  task: TaskIdentity,
-  start?: string,
-): Promise<Branch | undefined> {
-  const name = taskBranch(task);
-  const { landed, base, branch: commit } = await repository.tips(name);
-  if (commit === undefined) return undefined;
-  if (await repository.hasWork(commit, [landed, base, start])) return { name, commit };
-  if (!(await repository.checkoutOf(name))) await repository.moveBranch(name, commit, undefined).catch(() => {});
-  return undefined;
+  if (wasRemoved && isFinished) throw new Error(`The worktree ${worktree.folder} was removed while the program ran.`);
+  return branch;
 }

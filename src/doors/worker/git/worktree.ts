@@ -11,6 +11,8 @@ import type { Repository, Tips } from "./repository.js";
 /** What it takes to commit a program's edits without the worker that started it. */
 export interface Work {
   branch: string;
+  /** What had landed when the attempt began, with the base merged in. */
+  start: string;
   agent: string;
   message: string;
   /** The files that `prepare` made, with their times. */

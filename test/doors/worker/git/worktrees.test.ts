@@ -159,6 +159,16 @@ test("a takeover from a frozen worker goes on with its edits in a new folder, an
   expect([repo.git("ls-tree", "--name-only", commit), repo.leftovers()]).toEqual(["half.txt\nnotes.txt", []]);
 });
 
+test("a task that is claimed again while its last worker is still tidying up waits for that", async () => {
+  const repo = repository();
+  const fleet = await stepsIn(repo);
+  const first = await fleet.open("a");
+  const [second] = await Promise.all([fleet.open("a"), first.close("lost")]);
+  writeFiles(second.folder, { "a.txt": "a" });
+  await fleet.merge("a", await second.close("reported"));
+  expect([repo.landed("a.txt"), repo.leftovers()]).toEqual(["a", []]);
+});
+
 test("a task's branch is not moved under a user who has checked it out", async () => {
   const repo = repository();
   const fleet = await stepsIn(repo);

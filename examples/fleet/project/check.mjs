@@ -1,0 +1,2 @@
+// Nothing lands unless the package still loads.
+await import("./index.mjs");
