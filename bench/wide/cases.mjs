@@ -78,6 +78,35 @@ export const everydayCases = {
   "task.capture": onHeldTask({ text: "Compiling\n" }),
   "task.log": plain({ task_id: "job-3" }),
   "task.release": onHeldTask({}),
+  "task.attempt": onHeldTask({}),
+  "task.spend": onHeldTask({ usage: { tokens: 1000, cost_usd: 0.01 } }),
+  "task.update with claim_next": onHeldTask({ status: "completed", claim_next: true }),
+  "task.edit": onTask([], (task_id) => ({ task_id, title: "Another title" })),
+  "task.note": onTask([], (task_id) => ({ task_id, message: "Use metric units" })),
+  "task.answer": onTask([block], (task_id) => ({ task_id, message: "Yes" })),
+  "task.submit": onTask([completeDeferred], (task_id) => ({ task_id, attempt: 1 })),
+  "task.bounce": onTask([completeDeferred, submitAndLand], (task_id) => ({ task_id, attempt: 2, message: "a.txt" })),
+  "task.cancel of an agent's, as a dry run": plain({ assigned_by: "newcomer", state: "blocked", dry_run: true }),
+  "task.list of the stuck": plain({ attention: "stuck" }),
+  "task.list of the claimable": plain({ claimable: true }),
+  async pause({ memory, timed }) {
+    await timed({ target: "research" });
+    await memory.resume();
+  },
+  async resume({ memory, timed }) {
+    await memory.pause({ target: "research" });
+    await timed({});
+  },
+  usage: plain({}),
+  tick: plain({}),
+  async "notice.raise"({ memory, timed }) {
+    await timed({ cause: "disk", subject: "The disk is filling" });
+    await memory.notice.clear({ cause: "disk" });
+  },
+  async "notice.clear"({ memory, timed }) {
+    await memory.notice.raise({ cause: "disk", subject: "The disk is filling" });
+    await timed({ cause: "disk" });
+  },
   "task.cancel": onTask([], byId),
   "task.retry": onTask(["cancel"], byId),
   "task.audit": plain({ task_id: "job-1", verdict: "pass", findings: [], overall_score: 90 }),

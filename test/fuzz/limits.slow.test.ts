@@ -195,7 +195,9 @@ describe("at the limits, with a capped heap", () => {
         await agent.task.update({ task_id: "t", status: "in_progress", message });
       }
       await memory.export({ stream: new (await import("node:stream")).Writable({ write: (_, __, done) => done() }) });
-      say((await memory.task.show({ task_id: "t" })).timeline.length);`,
+      let events = 0;
+      for (let page = {}; page.cursor !== null; events += page.timeline.length) page = await memory.task.show({ task_id: "t", cursor: page.cursor });
+      say(events);`,
     );
     expect([await ended, said]).toEqual([CLEAN_EXIT, [11]]);
   });

@@ -43,3 +43,12 @@ export const failure = (promise) =>
   );
 
 export const codeOf = async (promise) => (await failure(promise)).code;
+
+/** For rules that no door changes: one backend, and the server. */
+export const twoDoors = doors.filter(({ name }) => name === "sqlite" || name === "a server");
+
+export const complete = (agent, task_id, fields) => agent.task.update({ task_id, status: "completed", ...fields });
+
+/** The causes of the operator's notices, each with its task. */
+export const noticesIn = async (memory) =>
+  (await memory.mail.inbox()).messages.map(({ cause, task_id }) => [cause, task_id].join(" ").trim()).sort();

@@ -13,22 +13,25 @@ export interface Troubled {
   rank: string;
 }
 
-/** Up to `limit` tasks of each kind that needs attention, by priority and with failures last. */
-export async function needingAttention(store: Store, limit: number): Promise<Troubled[]> {
+/** Up to `limit` tasks of each kind that needs attention, or of one kind: by priority, and with failures last. */
+export async function needingAttention(store: Store, limit: number, only?: Problem): Promise<Troubled[]> {
   const { now } = await store.head();
+  const wants = (kind: Problem) => (only ?? kind) === kind;
   const [stuck, ...lanes] = await Promise.all([
-    stuckIds(store, limit),
-    lapsedRows(store, now, limit),
-    overdueRows(store, now, limit),
-    ...(["blocked", "failed"] as const).map((lane) => laneRows(store, lane, { limit })),
+    wants("stuck") ? stuckIds(store, limit) : [],
+    wants("lapsed") ? lapsedRows(store, now, limit) : [],
+    wants("overdue") ? overdueRows(store, now, limit) : [],
+    ...(["blocked", "failed"] as const).filter(wants).map((lane) => laneRows(store, lane, { limit })),
     // A held task may be overdue.
-    ...(["in_progress", "reviewing"] as const).map((lane) => laneRows(store, lane, { limit: MOST_HELD })),
+    ...(["in_progress", "reviewing"] as const).map((lane) =>
+      wants("overdue") ? laneRows(store, lane, { limit: MOST_HELD }) : [],
+    ),
   ]);
   const isStuck = new Set(stuck);
   const ids = [...new Set([...stuck, ...lanes.flat().map(({ id }) => id)])];
   const found = await mapTasks(store, ids, (task, now, id) => {
     const problem = task && problemOf(task, now, isStuck.has(id));
-    return problem ? [{ id, problem, rank: task.rank }] : [];
+    return problem && wants(problem) ? [{ id, problem, rank: task.rank }] : [];
   });
   // Failures keep the order of their lane, which is latest first.
   const orderOf = ({ problem, rank }: Troubled) =>

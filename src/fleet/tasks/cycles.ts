@@ -15,7 +15,11 @@ type Explorer = AsyncGenerator<void, Graph>;
  * in turn and the first to end decides: adding to either end of a long chain stays cheap. All that is read is checked
  * at commit, so two halves cannot land together.
  */
-export async function refuseCycles(tx: Transaction, added: Map<string, TaskAssignment>): Promise<void> {
+export async function refuseCycles(
+  tx: Transaction,
+  added: Map<string, TaskAssignment>,
+  adopted: TaskAssignment[],
+): Promise<void> {
   const [dependants, subtasks]: [Graph, Graph] = [new Map(), new Map()];
   const link = (graph: Graph, from: string, to: string) => graph.get(from)?.push(to) ?? graph.set(from, [to]);
   for (const [id, assignment] of added) {
@@ -53,7 +57,7 @@ export async function refuseCycles(tx: Transaction, added: Map<string, TaskAssig
     const step = await (sides[turn % 2] as Explorer).next();
     if (!step.done) continue;
     const found = findCycle(step.value);
-    if (found) throw cycleRefusal(turn % 2 === 0 ? found.reverse() : found, added);
+    if (found) throw cycleRefusal(turn % 2 === 0 ? found.reverse() : found, adopted);
     return;
   }
 }
@@ -68,8 +72,10 @@ async function* explore(start: string[], linksOf: (ids: string[]) => Promise<str
   }
 }
 
-function cycleRefusal(cycle: string[], added: Map<string, TaskAssignment>): Refusal {
-  const isByParent = cycle.some((id, at) => at > 0 && added.get(id)?.parent === cycle[at - 1]);
+/** `adopted` are those whose parent is new. */
+function cycleRefusal(cycle: string[], adopted: TaskAssignment[]): Refusal {
+  const parents = new Map(adopted.map(({ task_id, parent }) => [task_id, parent]));
+  const isByParent = cycle.some((id, at) => at > 0 && parents.get(id) === cycle[at - 1]);
   const shown = cycle.length > 12 ? [...cycle.slice(0, 6), "...", ...cycle.slice(-5)] : cycle;
   const message = `These tasks would form a cycle: ${shown.map(quoted).join(" needs ")}. A task waits for its dependencies, and a parent for its subtasks. Remove one of the links.`;
   return new Refusal("invalid", message, {

@@ -73,17 +73,25 @@ export async function* findTasks(
   const { store } = call.engine;
   const from = query.cursor === undefined ? undefined : placeIn("tasks", query.cursor);
   const { parent, attention } = query;
-  if (query.claimable || parent !== undefined || attention) {
+  // These two are states, which have lanes.
+  const state = attention === "blocked" || attention === "failed" ? attention : undefined;
+  const problem = state ? undefined : attention;
+  if (query.claimable || parent !== undefined || problem) {
     const skipped = Number(from ?? 0);
     if (!Number.isSafeInteger(skipped)) throw foreignCursor();
     let ids: string[];
-    if (parent !== undefined) ids = await subtaskLinks.read(store, parent, limits.graphTasks);
-    else if (query.claimable) ids = (await claimable(call.engine, agentOf(call), skipped + size)).map(({ id }) => id);
-    else ids = await troubledIds(store, attention, Object.keys(query).length > 3 ? limits.pageRows : skipped + size);
+    if (query.claimable) ids = (await claimable(call.engine, agentOf(call), skipped + size)).map(({ id }) => id);
+    // The same number for every page, or their order would differ.
+    else if (problem)
+      ids = (await needingAttention(store, Math.max(size, limits.graphTasks), problem)).map(({ id }) => id);
+    else ids = await subtaskLinks.read(store, parent as string, limits.graphTasks);
     yield ids.map((id, at) => ({ id, place: `${at + 1}` })).slice(skipped);
     return;
   }
-  const lanes = states.flatMap(lanesOf).filter((lane) => query.holder === undefined || heldLanes.includes(lane));
+  const lanes = states
+    .filter((each) => (state ?? each) === each)
+    .flatMap(lanesOf)
+    .filter((lane) => query.holder === undefined || heldLanes.includes(lane));
   const [, first = lanes[0], place = ""] = /^(\w+) ([^\0]+)$/.exec(from ?? "") ?? [];
   if (from !== undefined && (!place || !lanes.includes(first as Lane))) throw foreignCursor();
   for (const lane of lanes.slice(lanes.indexOf(first as Lane))) {
@@ -95,9 +103,6 @@ export async function* findTasks(
     }
   }
 }
-
-const troubledIds = async (store: Store, wanted: Problem | undefined, limit: number) =>
-  (await needingAttention(store, limit)).flatMap(({ id, problem }) => (problem === wanted ? id : []));
 
 export async function listTasks(call: Call, query: TaskQuery): Promise<{ tasks: TaskView[]; cursor: string | null }> {
   const { store } = call.engine;
@@ -121,10 +126,5 @@ export async function listTasks(call: Call, query: TaskQuery): Promise<{ tasks: 
   }
   const stuck = await deadEndsOf(store, [...listed.values()].map(waiterOf));
   const tasks = Array.from(listed, ([id, task]) => viewTask(task, now, stuck.has(id)));
-  // A parent's subtasks were found without regard to attention.
-  const wanted =
-    query.attention === "stuck" && query.parent !== undefined
-      ? tasks.filter((task) => task.attention === "stuck")
-      : tasks;
-  return { tasks: wanted, cursor: more ? cursorAt("tasks", last) : null };
+  return { tasks, cursor: more ? cursorAt("tasks", last) : null };
 }

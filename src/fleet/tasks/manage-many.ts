@@ -6,7 +6,7 @@ import { transact } from "../../memory/calls/transact.js";
 import { Transaction } from "../../memory/calls/transaction.js";
 import * as out from "../../schemas/output.js";
 import { changeTask } from "./change-task.js";
-import { findTasks, listTasks, matches, type TaskFilter } from "./list-tasks.js";
+import { findTasks, matches, type TaskFilter } from "./list-tasks.js";
 import type { Management } from "./manage-task.js";
 import type { TaskState } from "./task.js";
 import { loadTasks } from "./task-entries.js";
@@ -24,9 +24,6 @@ const BATCH = 100;
 export type Selection = { task_ids: string[] } | { filter: TaskFilter; states: readonly TaskState[] };
 
 async function select(call: Call, { filter, states }: Exclude<Selection, { task_ids: string[] }>): Promise<string[]> {
-  // Only the listing tells whether a parent's subtasks are stuck.
-  if (filter.attention === "stuck")
-    return (await listTasks(call, { ...filter, limit: limits.pageRows })).tasks.map(({ task_id }) => task_id);
   const ids = new Set<string>();
   for await (const found of findTasks(call, filter, states, limits.pageRows)) for (const { id } of found) ids.add(id);
   return [...ids];

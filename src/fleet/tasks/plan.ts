@@ -73,15 +73,12 @@ export async function planTasks(call: Call, tx: Transaction, changes: readonly C
   const relinked = changes.filter((change) => !keeps(change, "dependencies", "parent"));
   const planned = new Map(changes.map(({ assignment }) => [assignment.task_id, assignment]));
   const needed = [...new Set(relinked.flatMap(({ assignment }) => dependenciesOf(assignment)))];
-  const adopted = relinked.filter((change) => change.assignment.parent !== undefined && !keeps(change, "parent"));
-  if (needed.length + adopted.length > 0) await refuseCycles(tx, planned);
-  if (adopted.length > 0)
-    await checkParents(
-      call,
-      tx,
-      adopted.map(({ assignment }) => assignment),
-      planned,
-    );
+  const adopted = relinked
+    .filter((change) => !keeps(change, "parent"))
+    .map(({ assignment }) => assignment)
+    .filter(({ parent }) => parent !== undefined);
+  if (needed.length + adopted.length > 0) await refuseCycles(tx, planned, adopted);
+  if (adopted.length > 0) await checkParents(call, tx, adopted, planned);
 
   const outside = needed.filter((id) => !planned.has(id));
   const completed = new Set<string>();

@@ -1,0 +1,28 @@
+import { expect, onTestFinished, test } from "vitest";
+import { connect } from "../../../src/doors/library/connect.js";
+import { assignment } from "../../support/records.js";
+import { sqliteStore } from "../../support/server.js";
+
+test("a stored task's own fields with the names of later ones stay inert, through a claim and an edit", async () => {
+  const connection = await connect(sqliteStore(), { cwd: process.cwd(), env: {} });
+  onTestFinished(() => connection.close());
+  const own = { not_before: "2999-01-01", repeat: 60, timeout: "soon", parent: "epic-7" };
+  const rank = `2${"~".repeat(10)}${"0".repeat(16)}`;
+  // Both entries as 2.0.0 wrote them.
+  const task = { assignment: assignment(own), state: "ready", attempt: 0, rank, created: 1, updated: 1, events: [] };
+  const writes = [
+    { key: "\u0001task\u0001t1", value: JSON.stringify(task) },
+    { key: ["", "queue", "ready", "builder", rank, "t1"].join("\u0001"), value: '["t1"]', quiet: true },
+  ];
+  await connection.engine.store.commit({ agent: "", checks: [], writes, counters: { "tasks.ready": 1 } });
+
+  const call = (name, input) => connection.call(name, input, { agent: "builder" });
+  const shown = { assignment_timeout: "soon", assignment_parent: "epic-7", timeout: null, parent: null, repeat: null };
+  expect((await call("task.claim", {})).task).toMatchObject({ ...shown, timeout_at: null });
+  expect((await call("task.edit", { task_id: "t1", title: "New" })).task).toMatchObject(shown);
+  await call("task.update", { task_id: "t1", status: "completed" });
+  expect((await call("task.list", {})).tasks).toMatchObject([{ state: "completed" }]);
+  expect(
+    (await connection.engine.store.read((backend) => backend.summary())).counters["open.coordinator"],
+  ).toBeUndefined();
+});
