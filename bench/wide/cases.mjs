@@ -21,11 +21,20 @@ const assignment = (scene) => ({
 const onTask = (steps, inputOf) => async (scene) => {
   const { memory, timed } = scene;
   const { task_id } = (await memory.task.assign(assignment(scene))).task;
-  for (const step of steps) await memory.task[step]({ task_id });
+  for (const step of steps) await (typeof step === "string" ? memory.task[step]({ task_id }) : step(scene, task_id));
   await timed(inputOf(task_id, scene));
   const { task } = await memory.task.show({ task_id });
   if (!["completed", "cancelled"].includes(task.state)) await memory.task.cancel({ task_id });
 };
+const block = ({ memory }, task_id) => memory.task.update({ task_id, status: "blocked" });
+async function completeDeferred({ memory }, task_id) {
+  await memory.task.claim({ task_id, defer_submit: true });
+  await memory.task.update({ task_id, status: "completed" });
+}
+async function submitAndLand({ memory, as }, task_id) {
+  await memory.task.submit({ task_id, attempt: 1, branch: { name: "work", commit: "0".repeat(40) } });
+  await as("landing").task.claim({ task_id });
+}
 const byId = (task_id) => ({ task_id });
 const onHeldTask = (fields) => onTask(["claim"], (task_id) => ({ task_id, attempt: 1, ...fields }));
 

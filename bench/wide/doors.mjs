@@ -17,6 +17,7 @@ export async function library(place) {
   const memory = opened.as(AGENT);
   return {
     memory,
+    as: opened.as,
     offers: () => true,
     async call(operation, input, otherPlace) {
       if (!otherPlace) return callOn(memory, operation, input);

@@ -25,7 +25,7 @@ export async function measureStore({ scratch, backend, size, isWanted }) {
   const results = [];
 
   async function measure(cases, doorNames, figureOf) {
-    const scene = { memory: open.library.memory, shape: store.shape, folder: store.place.folder };
+    const scene = { memory: open.library.memory, as: open.library.as, shape: store.shape, folder: store.place.folder };
     for (const door of doorNames) {
       const spare = store.emptyPlace();
       for (const [name, run] of Object.entries(cases)) {

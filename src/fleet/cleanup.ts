@@ -9,6 +9,7 @@ import { listingKeys, messageKey, messageKeys, parseMessage, type StoredMessage,
 import { latestFirst } from "./sort-keys.js";
 import { guardKey, holdUpKeys, loadDependants, setEdge, setHoldUp } from "./tasks/dependencies.js";
 import { subtaskLinks } from "./tasks/links.js";
+import { dropIdleHoldUps } from "./tasks/stuck.js";
 import { dependenciesOf, idOf, isFinished, type Task } from "./tasks/task.js";
 import { deleteTask, loadTasks, readTasks } from "./tasks/task-entries.js";
 import { addresseesIn, indexKeys, indexRow } from "./tasks/task-index.js";
@@ -36,11 +37,14 @@ export async function removeFinished(request: Call, ageMs: number): Promise<{ ta
   }
   await removeLogsOfRemovedTasks(call);
   for await (const page of store.pages(holdUpKeys.range(), BATCH)) {
-    await commit((tx) =>
-      removeIdleHoldUps(
-        tx,
-        page.map(({ value }) => JSON.parse(value)),
-      ),
+    await transact(
+      call,
+      (tx) =>
+        dropIdleHoldUps(
+          tx,
+          page.map(({ value }) => JSON.parse(value)),
+        ),
+      "",
     );
   }
 
@@ -71,22 +75,15 @@ async function removeTasks(tx: Transaction, ids: string[], cutoff: number): Prom
     deleteTask(tx, task);
     await takeFromInboxes(tx, OPERATOR, Object.values(task.told ?? {}));
     if (task.assignment.parent !== undefined) subtaskLinks.set(tx, task.assignment.parent, id, false);
-    for (const dependency of dependenciesOf(task.assignment)) setEdge(tx, dependency, id, false);
-    // Dependants that stay keep their edges, and the guard goes once they have gone too.
+    const ids = dependenciesOf(task.assignment);
+    for (const [at, dependency] of (await loadTasks(tx, ids)).entries()) {
+      setEdge(tx, ids[at] as string, id, false);
+      if (!dependency) setHoldUp(tx, ids[at] as string, true);
+    }
+    // Dependants that stay keep their edges. As a hold-up, a removed task loses its guard once they have gone too.
     if ((await tx.values([guardKey(id)]))[0] !== undefined) setHoldUp(tx, id, true);
   }
   return removable.length;
-}
-
-async function removeIdleHoldUps(tx: Transaction, ids: string[]): Promise<number> {
-  await tx.get(ids.map(guardKey));
-  const idle: string[] = [];
-  for (const id of ids) if ((await loadDependants(tx, id)).length === 0) idle.push(id);
-  for (const id of idle) {
-    setHoldUp(tx, id, false);
-    tx.writeQuietly(guardKey(id), null);
-  }
-  return idle.length;
 }
 
 async function* storedMessages(store: Store): AsyncGenerator<StoredMessage[]> {

@@ -7,7 +7,7 @@ import { type ErrorDetails, MemorySyncError } from "../errors.js";
 export class Refusal extends MemorySyncError {}
 
 /** An id or a name inside a message. */
-export const quoted = (text: string): string => JSON.stringify(text.length > 120 ? `${text.slice(0, 120)}...` : text);
+export const quoted = (text: string): string => JSON.stringify(shortened(text, 120));
 
 /** `problem` follows the field's name. */
 export function refuseField(path: string, problem: string, details: ErrorDetails = {}): Refusal {
@@ -15,6 +15,6 @@ export function refuseField(path: string, problem: string, details: ErrorDetails
   return new Refusal("invalid", message, { ...details, issues: [{ path, message }] });
 }
 
-/** The start of a text, for a listing or a notice. */
+/** The start of a text, for a listing or a notice. A copy, since V8 keeps a whole string alive for a slice of it. */
 export const shortened = (text: string, length: number): string =>
-  text.length > length ? `${text.slice(0, length).toWellFormed()}...` : text;
+  text.length > length ? `${Array.from(text.slice(0, length).toWellFormed()).join("")}...` : text;

@@ -24,7 +24,7 @@ async function cappedServer(store) {
 }
 
 test("65 patches of a 4 MB key through the server leave a file store small, and a retry gets its value", async () => {
-  const store = { path: scratchFolder(), durability: "process" };
+  const store = { path: scratchFolder(), backend: "file", durability: "process" };
   const { remote } = await cappedServer(store);
   await remote.write({ key: "k", value: { text: "x".repeat(4e6) } });
   for (let n = 0; n < 65; n++) await remote.patch({ key: "k", patch: { n } }, { requestId: `r${n}` });

@@ -39,9 +39,7 @@ describe.each(backends)("large graphs on $name", ({ fresh }) => {
   test("a chain 10,000 deep is assigned in one call, and closing it into a ring is refused", async () => {
     const { call, complete, counts, expectLinear } = await metered(fresh());
     await call("task.assign", { ...common, tasks: range(SIZE).map(link) });
-    await expect(call("task.assign", { ...common, task_id: "t0", dependencies: [`t${SIZE - 1}`] })).rejects.toThrow(
-      /cycle/,
-    );
+    await expect(call("task.edit", { task_id: "t0", dependencies: [`t${SIZE - 1}`] })).rejects.toThrow(/cycle/);
     await complete("t0");
     expect(await counts()).toMatchObject({ completed: 1, ready: 1, waiting: SIZE - 2 });
     expectLinear();

@@ -112,6 +112,24 @@ describe.each(backends)("two processes at the same moment on $name", ({ fresh })
     expect((await reader.call("changes", {})).changes.at(-1).key).toBe("n");
   });
 
+  test("a claim that lost a race and then meets due tasks does not wait for itself", async () => {
+    let offset = 0;
+    const [one, other] = await twoConnections({ clockOffset: () => offset });
+    const edit = (fields) => other.call("task.edit", { task_id: "first", ...fields });
+    // The claim conflicts on the task, and so does the commit that makes it ready again.
+    beforeNextCommit(one, async () => {
+      await edit({ not_before: new Date(Date.now() + 60_000).toISOString() });
+      offset = 120_000;
+      const { commit } = Object.getPrototypeOf(one.engine.store);
+      let commits = 0;
+      one.engine.store.commit = async (sent) => {
+        if (++commits === 2) await other.call("task.note", { task_id: "first", message: "n" });
+        return commit.call(one.engine.store, sent);
+      };
+    });
+    expect((await one.call("task.claim", {}, { agent: "builder" })).task.task_id).toBe("first");
+  });
+
   test("claims that wake together share their scans", async () => {
     const [fleet] = await twoConnections();
     const tasks = Array.from({ length: 100 }, () => ({ title: "t" }));

@@ -1,11 +1,12 @@
 // Writes the notices that only the clock, or a look at many tasks, can bring about.
-import type { Call } from "../../memory/calls/call.js";
+import { type Call, onTheSide } from "../../memory/calls/call.js";
+import { transact } from "../../memory/calls/transact.js";
 import { readBudgets } from "../controls/budgets.js";
 import { dayOf } from "../controls/usage.js";
 import { quoted } from "../refusal.js";
 import { byTheClock, releaseDue, whenDue } from "../tasks/due.js";
 import { lapsedRows } from "../tasks/lanes.js";
-import { holdUps } from "../tasks/stuck.js";
+import { dropIdleHoldUps, holdUps } from "../tasks/stuck.js";
 import { mapTasks } from "../tasks/task-entries.js";
 import { deadlineKeys } from "../tasks/task-index.js";
 import type { Notice } from "./send-notice.js";
@@ -18,6 +19,8 @@ const MOST_STUCK = 100;
 
 class LastTick {
   at = Number.NEGATIVE_INFINITY;
+  /** The store's revision and day when the standing notices were last looked at. Nothing else can change them. */
+  seen = "";
 }
 
 /** For claims, which may come thousands of times a second. `now` is the store's time. */
@@ -40,18 +43,28 @@ export async function tick(call: Call): Promise<void> {
     (task, _, tx) => withClockNotices(tx, task),
   );
 
+  const [last, head] = [call.engine.service(LastTick), await store.head()];
+  const seen = `${head.id} ${head.revision} ${dayOf(now)}`;
+  if (last.seen === seen) return;
   const standing = await readStandingNotices(store);
   const due = new Map([...(await stuckNotices(call)), ...(await budgetNotices(call, now))]);
   for (const notice of standing) {
     if (!due.delete(notice.name) && (await hasEnded(call, notice, now))) await clearNotice(call, notice.name);
   }
   for (const [name, notice] of due) await raiseNotice(call, { name, ...notice });
+  last.seen = seen;
 }
 
 /** One for each cause, however many tasks wait behind it. */
-async function stuckNotices({ engine: { store } }: Call): Promise<[string, Notice][]> {
+async function stuckNotices(call: Call): Promise<[string, Notice][]> {
+  const { store } = call.engine;
+  const idle: string[] = [];
   const notices: [string, Notice][] = [];
-  for await (const { id, waiting } of holdUps(store, 1)) {
+  for await (const { id, waiting } of holdUps(store, 12)) {
+    if (waiting.length === 0) {
+      idle.push(id);
+      continue;
+    }
     const [state] = await mapTasks(store, [id], (task) => task?.state);
     const what = state === undefined ? "does not exist" : state === "failed" ? "failed" : "was cancelled";
     const [task_id = ""] = waiting;
@@ -63,6 +76,7 @@ async function stuckNotices({ engine: { store } }: Call): Promise<[string, Notic
     const body = `${state ? "Retry" : "Assign"} ${quoted(id)}, or edit or cancel what depends on it.${others}`;
     if (notices.push([`stuck/${id}`, { cause: "stuck", subject, body, task_id }]) === MOST_STUCK) break;
   }
+  if (idle.length > 0) await transact(onTheSide(call), (tx) => dropIdleHoldUps(tx, idle.slice(0, 1000)));
   return notices;
 }
 

@@ -24,12 +24,15 @@ class Links {
     return entries.map(({ value }) => JSON.parse(value));
   }
 
+  async *pages(store: Store, from: string, size?: number): AsyncGenerator<string[]> {
+    for await (const page of store.pages(this.keys.range(keyPart(from)), size))
+      yield page.map(({ value }) => JSON.parse(value));
+  }
+
   /** All of them. A check cannot see an insert into a range, so the caller must have read the key that guards it. */
   async load(tx: Transaction, from: string): Promise<string[]> {
     const found = new Set<string>();
-    for await (const page of tx.store.pages(this.keys.range(keyPart(from)))) {
-      for (const { value } of page) found.add(JSON.parse(value));
-    }
+    for await (const ids of this.pages(tx.store, from)) for (const id of ids) found.add(id);
     for (const [to, present] of this.pending.get(tx)?.get(from) ?? []) {
       if (present) found.add(to);
       else found.delete(to);

@@ -1,6 +1,5 @@
 import { limits } from "../../limits.js";
 import { agentOf, type Call } from "../../memory/calls/call.js";
-import type { Store } from "../../storage/store.js";
 import { cursorAt, foreignCursor, placeIn } from "../cursor.js";
 import { needingAttention } from "./attention.js";
 import { claimable } from "./claimable.js";

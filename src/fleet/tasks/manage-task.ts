@@ -5,7 +5,7 @@ import { transact } from "../../memory/calls/transact.js";
 import type { Transaction } from "../../memory/calls/transaction.js";
 import { abridgeReply } from "./abridge.js";
 import { changeTask } from "./change-task.js";
-import { setUnmet } from "./dependencies.js";
+import { holdsUp, setHoldUp, setUnmet } from "./dependencies.js";
 import { checkMayManage, forbid, mayReleaseAny } from "./permissions.js";
 import { fence } from "./rules/attempts.js";
 import { answer, cancel, type Release, release, retry } from "./rules/management.js";
@@ -81,9 +81,11 @@ export const retrying =
   ({ caller }: Call): Management =>
   async (task, actor, tx) => {
     checkMayManage(caller, task, "retry");
-    const upstream = await loadTasks(tx, dependenciesOf(task.assignment));
+    const ids = dependenciesOf(task.assignment);
+    const upstream = await loadTasks(tx, ids);
     const unmet = upstream.filter((dependency) => dependency?.state !== "completed").length;
     const retried = retry(task, actor, unmet > 0);
     if (unmet > 0) setUnmet(tx, idOf(task), unmet);
+    for (const [at, id] of ids.entries()) if (holdsUp(upstream[at])) setHoldUp(tx, id, true);
     return retried;
   };

@@ -1,10 +1,11 @@
 // Tasks that wait, directly or not, for one that is missing, failed or cancelled.
+import type { Transaction } from "../../memory/calls/transaction.js";
 import type { Store } from "../../storage/store.js";
-import { holdUpKeys } from "./dependencies.js";
+import { guardKey, holdUpKeys, loadDependants, setHoldUp } from "./dependencies.js";
 import { dependantLinks } from "./links.js";
 import { isDeadEnd, type UnmetDependency } from "./rules/explain.js";
-import { dependenciesOf, idOf, type Task } from "./task.js";
-import { mapTasks } from "./task-entries.js";
+import { dependenciesOf, idOf, isFinished, type Task } from "./task.js";
+import { loadTasks, mapTasks } from "./task-entries.js";
 
 /** Tasks that one walk reads, which keeps the time flat in a very large graph. */
 const MOST_WALKED = 5000;
@@ -48,19 +49,35 @@ export async function deadEndsOf(
   return stuck;
 }
 
-/** Each task that holds others up, with the first of those that wait for it directly. */
+/** Each task that others depend on and that will not complete, with the first `most` that wait for it, if any do. */
 export async function* holdUps(store: Store, most: number): AsyncGenerator<{ id: string; waiting: string[] }> {
   for await (const page of store.pages(holdUpKeys.range())) {
     for (const { value } of page) {
       const id: string = JSON.parse(value);
-      const waiting = await waitingAmong(store, await dependantLinks.read(store, id, Math.max(most, 500)));
-      if (waiting.length > 0) yield { id, waiting };
+      yield { id, waiting: await waitingFor(store, id, most) };
     }
   }
 }
 
-const waitingAmong = async (store: Store, ids: string[]) =>
-  (await mapTasks(store, ids, (task, _, id) => (task?.state === "waiting" ? [id] : []))).flat();
+async function waitingFor(store: Store, id: string, most: number): Promise<string[]> {
+  const waiting: string[] = [];
+  for await (const ids of dependantLinks.pages(store, id, Math.min(most, 1000))) {
+    waiting.push(...(await mapTasks(store, ids, (task, _, each) => (task?.state === "waiting" ? [each] : []))).flat());
+    if (waiting.length >= most) break;
+  }
+  return waiting;
+}
+
+/** Drops hold-ups that no open task is behind, so that the search for stuck work does not grow with old plans. */
+export async function dropIdleHoldUps(tx: Transaction, ids: readonly string[]): Promise<void> {
+  await tx.get(ids.map(guardKey));
+  for (const id of ids) {
+    const dependants = await loadDependants(tx, id);
+    if ((await loadTasks(tx, dependants)).some((task) => task && !isFinished(task))) continue;
+    setHoldUp(tx, id, false);
+    if (dependants.length === 0) tx.writeQuietly(guardKey(id), null);
+  }
+}
 
 /** The first stuck tasks of the fleet, those next to their cause first. */
 export async function stuckIds(store: Store, limit: number): Promise<string[]> {
@@ -71,7 +88,7 @@ export async function stuckIds(store: Store, limit: number): Promise<string[]> {
   }
   for (const id of stuck) {
     if (stuck.size >= limit) break;
-    for (const next of await waitingAmong(store, await dependantLinks.read(store, id, limit))) stuck.add(next);
+    for (const next of await waitingFor(store, id, limit)) stuck.add(next);
   }
   return [...stuck].slice(0, limit);
 }

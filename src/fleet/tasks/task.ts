@@ -1,4 +1,5 @@
 // A task as it is stored, which makes this file part of the store's format. An absent field has its zero value.
+import { LANDING } from "../../config/fleet-settings.js";
 import { OPERATOR } from "../../memory/calls/call.js";
 import type { AuditReport, BuilderOutput, TaskAssignment } from "../../schemas/records.js";
 import type { Branch, TaskEvent, Usage } from "./task-event.js";
@@ -19,7 +20,7 @@ export const DEFAULT_LEASE_MS = 30 * 60_000;
 export const DEFAULT_MAX_ATTEMPTS = 3;
 
 /** The last stage of a task that was submitted with a branch, and the name that claims it. */
-export const LANDING = "landing";
+export { LANDING };
 
 /** A state, with the fields that exist only in it. `move` sets them together. */
 export type Position =

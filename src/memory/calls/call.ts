@@ -33,6 +33,8 @@ export interface Call extends CallOptions {
   engine: Engine;
   caller: Caller;
   waiting?: WaitHooks | undefined;
+  /** It was made by `onTheSide`. */
+  isSide?: true;
 }
 
 /** For a door whose callers can lose their access, or need to be told that a wait found nothing. */
@@ -55,6 +57,7 @@ export const isOperator = ({ access, proven, agent }: Caller): boolean =>
 export const onTheSide = ({ engine, signal }: Pick<Call, "engine" | "signal">): Call => ({
   engine,
   signal,
+  isSide: true,
   caller: { agent: "", access: "admin", proven: false },
 });
 

@@ -46,7 +46,8 @@ export async function transact<T>(
       if (first) return first;
       roster.forget(outcome.key);
       if (registry.forget(outcome.key)) continue;
-      conflicts ??= new Conflicts(call.engine.service(KeyQueue));
+      // The call that a side commit serves may be at the head of the shared queue, waiting for it.
+      conflicts ??= new Conflicts(call.isSide ? new KeyQueue() : call.engine.service(KeyQueue));
       if (!(await conflicts.waitAfter(outcome.key))) {
         throw new MemorySyncError("conflict", "Other writers kept changing what this call depends on. Try again.");
       }

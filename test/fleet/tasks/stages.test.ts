@@ -51,7 +51,7 @@ describe.each(twoDoors)("review stages on $name", (door) => {
   });
 
   test("a deferred result is submitted only with its branch, which lands one at a time", async () => {
-    const { memory, builder, assign, stateOf } = await openFleet(door);
+    const { memory, builder, assign, pass, stateOf } = await openFleet(door);
     const landing = memory.as("landing");
     async function build(task_id) {
       const held = { task_id, attempt: (await builder.task.claim({ task_id, defer_submit: true })).attempt };
@@ -65,13 +65,16 @@ describe.each(twoDoors)("review stages on $name", (door) => {
     }
     for (const id of ["t1", "t2"]) await build((await assign(id)).task_id);
     await assign("after", { dependencies: ["t1"] });
+    for (let lapses = 0; lapses < 4; lapses++) pass((await landing.task.claim()).task.max_attempts * 3600);
     const first = await landing.task.claim();
     expect([first.task.branch, await codeOf(landing.task.claim())]).toEqual([branch, "not_found"]);
     const bounced = await landing.task.bounce({ task_id: "t1", attempt: first.attempt, message: "a.txt" });
     expect(bounced.task).toMatchObject({ state: "ready", attempts_used: 0 });
     await build("t1");
     expect(await stateOf("after")).toBe("waiting");
-    const { next_claim } = await landing.task.audit(audit("pass", { claim_next: true }));
+    const { next_claim } = await landing.task.audit(
+      audit("pass", { claim_next: true, attempt: (await landing.task.claim()).attempt }),
+    );
     expect([next_claim.task.task_id, await stateOf("after")]).toEqual(["t2", "ready"]);
   });
 

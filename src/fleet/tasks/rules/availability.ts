@@ -16,9 +16,12 @@ export type Obstacle = Holdup | Stop | { reason: "not_addressee" | "own_work" | 
 export const availableAt = (task: Task): number | undefined =>
   isFinished(task) ? undefined : task.holder === undefined ? task.notBefore : task.leaseEnd;
 
-/** Whether one more attempt that goes wrong is the last, for the work or for this stage of its review. */
+/**
+ * Whether one more attempt that goes wrong is the last, for the work or for this stage of its review.
+ * Landing has no last one, since nobody's verdict can stand in for a merge.
+ */
 export const isOnLastAttempt = (task: Task): boolean =>
-  ((task.state === "in_review" ? task.reviewsSpent : task.spent) ?? 0) + 1 >= maxAttemptsOf(task);
+  !isLanding(task) && ((task.state === "in_review" ? task.reviewsSpent : task.spent) ?? 0) + 1 >= maxAttemptsOf(task);
 
 /** Its last lease has run out, and nothing has recorded that yet. */
 export const isExhausted = (task: Task, now: number): boolean => hasLapsed(task, now) && isOnLastAttempt(task);
