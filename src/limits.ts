@@ -50,6 +50,8 @@ export const limits = {
   historyBytes: { file: 8 * MiB, sqlite: 1024 * MiB, postgres: 1024 * MiB },
   /** Characters from the end of a command's output that `memory-sync work` puts in a report. */
   workerOutput: { stdout: 65_536, stderr: 4096, check: 8192 },
+  /** A larger budget for a briefing counts as this. Hosts cut a longer reply from a tool. */
+  briefingTokens: { any: 50_000, tool: 25_000 },
   /** One wait of a tool call. Some hosts give up on a call after 60 seconds. */
   toolWaitSeconds: 50,
   /** Of `task.log`: the end of each attempt's output, how many attempts keep theirs, and for how long. */

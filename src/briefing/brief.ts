@@ -1,3 +1,4 @@
+import { limits } from "../limits.js";
 import { agentOf, type Call } from "../memory/calls/call.js";
 import { type Count, fitLines, type Line } from "./fit.js";
 import { type Facts, gather } from "./gather.js";
@@ -36,7 +37,8 @@ const NOTHING = "You have no tasks and no unread mail.";
 const rowsFor = (tokens: number) => Math.min(200, Math.max(10, Math.ceil(tokens / 100)));
 
 export async function brief(call: Call, request: BriefRequest): Promise<Briefing> {
-  const { max_tokens, task_id, program, store_flags: store = [] } = request;
+  const { task_id, program, store_flags: store = [] } = request;
+  const max_tokens = Math.min(request.max_tokens, limits.briefingTokens[request.wording === "tools" ? "tool" : "any"]);
   const agent = agentOf(call);
   const facts = await gather(call, agent, rowsFor(max_tokens), task_id);
   const wording = request.wording === "tools" ? asToolCalls : asCommands({ agent, store, program });

@@ -68,20 +68,18 @@ function callTool(operation: string, input?: Input): string {
 export const asToolCalls: Wording = {
   call: callTool,
   reports({ task_id, attempt, review }) {
-    const handBack = `hand back: ${callTool("task.release", { task_id, attempt })}`;
     if (review) {
       const pass = { task_id, attempt, verdict: "pass", overall_score: 100, findings: [] };
       return [
         `pass: ${visibleJson(toolCall("task.audit", pass))}`,
         "fail: the same call with verdict fail, and each problem in findings",
-        handBack,
       ];
     }
     return [
       `finish: ${callTool("task.update", { task_id, attempt, status: "completed", message: "RESULT" })}`,
       "progress or trouble: the same call with status in_progress, blocked (to ask a question) or failed",
       `leave a note for whoever comes next: ${callTool("task.note", { task_id })}`,
-      handBack,
+      `hand back: ${callTool("task.release", { task_id, attempt })}`,
     ];
   },
 };

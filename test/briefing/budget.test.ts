@@ -81,3 +81,11 @@ test("a short budget keeps the held task, and names what it left out and how to 
   expect(omitted).toContainEqual({ what: "messages", count: 4 - shown, more: false, how: "fleet_mail_inbox" });
   expect((await fleet.builder.brief({ max_tokens: 20_000 })).omitted).toEqual([]);
 });
+
+test("no budget makes a briefing longer than a host takes from a tool", async () => {
+  const { assign, builder } = await openFleet(sqlite);
+  await assign("t", { description: ENGLISH.repeat(1000) });
+  const { text } = await builder.brief({ task_id: "t", max_tokens: 1e9, wording: "tools" });
+  expect(realTokens(text)).toBeLessThanOrEqual(25_000);
+  expect(realTokens(text)).toBeGreaterThan(20_000);
+});

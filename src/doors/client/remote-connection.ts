@@ -31,6 +31,9 @@ export interface RemoteOptions {
   sliceSeconds?: number | undefined;
 }
 
+/** How long an abort may wait for the server. */
+const UNDO_MS = 2000;
+
 /** The same operations, run by a server. */
 export class RemoteConnection implements Connection {
   private readonly endpoint: Endpoint;
@@ -151,6 +154,7 @@ export class RemoteConnection implements Connection {
         if (request.operation === "changes") continueFrom(readReply(reply, url));
       }
     } catch (error) {
+      if (signal?.aborted && request.operation === "task.claim") await this.undoClaim(slice(0));
       signal?.throwIfAborted();
       if (error !== ending.signal.reason) throw error;
       // Closed. One last look gives what a timeout would, or the claim that was made as the wait was cut.
@@ -158,6 +162,20 @@ export class RemoteConnection implements Connection {
     } finally {
       this.waits.delete(ending);
       signal?.removeEventListener("abort", end);
+    }
+  }
+
+  /** A claim that was made as its wait was aborted must not sit out its lease. A repeat of the request finds it. */
+  private async undoClaim(repeat: Request): Promise<void> {
+    const signal = AbortSignal.timeout(UNDO_MS);
+    const send = async (request: Request) =>
+      readReply(await this.endpoint.post({ ...request, signal }), this.endpoint.url);
+    try {
+      const { task, attempt } = (await send(repeat)) as OutputOf<"task.claim">;
+      const body = encodeInput({ task_id: task.task_id, attempt, reason: "The claim was cancelled." });
+      await send({ ...repeat, operation: "task.release", body });
+    } catch {
+      // Nothing was claimed, or the server is away and the lease will end it.
     }
   }
 }

@@ -14,6 +14,8 @@ export const MAKE_A_TOKEN = "memory-sync token create AGENT";
 /** By the hash of each secret. */
 type TokenTable = ReadonlyMap<string, { agent: string | undefined; access: Access }>;
 
+const proxyHeaders = ["forwarded", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip", "via"];
+
 const unauthorized = (message: string) =>
   new HttpRefusal("forbidden", message, 401, { "www-authenticate": 'Bearer realm="memory-sync"' });
 
@@ -69,7 +71,9 @@ function entitled(headers: IncomingHttpHeaders, tokens: TokenTable | undefined):
   const declared = headers[AGENT_HEADER] as string | undefined;
   const agent = declared === undefined ? undefined : percentDecoded(declared, "The Memory-Sync-Agent header");
   if (authorization === undefined) {
-    if (!tokens) return { agent, access: OWNER.access, proven: false };
+    // A proxy or a tunnel connects from this machine, on behalf of anyone.
+    const isForwarded = proxyHeaders.some((name) => name in headers);
+    if (!tokens && !isForwarded) return { agent, access: OWNER.access, proven: false };
     const how = 'Set MEMORY_SYNC_TOKEN, or send "Authorization: Bearer TOKEN".';
     throw unauthorized(`This server needs a token. ${how} Make one where the store is: ${MAKE_A_TOKEN}`);
   }

@@ -19,23 +19,23 @@ export async function openMemory(options: OpenOptions = {}): Promise<Memory> {
     await connection.close();
     throw error;
   }
-  const turns = new KeyQueue();
+  const queue = new KeyQueue();
   const close = () => connection.close();
   return {
-    ...methodsFor(connection, turns, undefined),
+    ...methodsFor(connection, queue, undefined),
     as(agent) {
       checkAgentName(agent);
-      return methodsFor(connection, turns, agent);
+      return methodsFor(connection, queue, agent);
     },
     close,
     [Symbol.asyncDispose]: close,
   };
 }
 
-function methodsFor(connection: Connection, turns: KeyQueue, agent: string | undefined): AgentMemory {
+function methodsFor(connection: Connection, queue: KeyQueue, agent: string | undefined): AgentMemory {
   const asAgent = { agent };
   const methods: Record<string, unknown> = {
-    update: (key: string, change: Updater<unknown>) => update({ connection, turns, agent }, key, change),
+    update: (key: string, change: Updater<unknown>) => update({ connection, queue, agent }, key, change),
     watch: (options?: WatchOptions) => watch(connection, agent, options),
   };
   for (const [name] of operationList) {

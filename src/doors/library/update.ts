@@ -9,11 +9,11 @@ export type Updater<Value> = (current: Value | undefined) => Value | Promise<Val
 
 /** Reads, calls `change`, and writes if nobody else did meanwhile; otherwise starts again. */
 export async function update<Value = Json>(
-  { connection, turns, agent }: { connection: Connection; turns: KeyQueue; agent: string | undefined },
+  { connection, queue, agent }: { connection: Connection; queue: KeyQueue; agent: string | undefined },
   key: string,
   change: Updater<Value>,
 ): Promise<OutputOf<"write"> & { value: Value }> {
-  const conflicts = new Conflicts(turns);
+  const conflicts = new Conflicts(queue);
   try {
     for (;;) {
       const current = await connection.call("read", { key }, { agent }).catch((error) => {

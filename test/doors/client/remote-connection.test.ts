@@ -161,6 +161,20 @@ test("a wait carries on through a restart of the server", async () => {
   expect((await claim).attempt).toBe(1);
 });
 
+test("a task that is claimed in the instant that its wait is aborted is handed back", async () => {
+  const server = await serve();
+  const stop = new AbortController();
+  const { url } = await goBetween(
+    () => server,
+    (path) => path.endsWith("task.claim") && stop.abort(new Error("mine")),
+  );
+  const { task: assigned } = await server.owner.as("research").task.assign(task);
+  const builder = (await openForTest({ url })).as("builder");
+  expect((await failure(builder.task.claim({ wait: 600 }, { signal: stop.signal }))).message).toBe("mine");
+  const shown = await server.owner.task.show({ task_id: assigned.task_id });
+  expect(shown.task).toMatchObject({ state: "ready", attempt: 1, attempts_used: 0 });
+});
+
 test("closing ends waits as timeouts do and lets writes finish; aborting ends the server's wait too", async () => {
   const { url, owner, metric } = await serve();
   const memory = await openForTest({ url });

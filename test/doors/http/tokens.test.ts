@@ -148,6 +148,13 @@ test("a server's own secret has the owner's access, is never stored, and shuts o
   expect(asOwner.json).toMatchObject({ agent: null, access: "admin", proven: false });
 });
 
+test("a request that came through a proxy needs a token, even on a store that has none", async () => {
+  const { get, token } = await serve();
+  const headers = { "x-forwarded-for": "203.0.113.7" };
+  expect([(await get("/keys")).status, (await get("/keys", { headers })).status]).toEqual([200, 401]);
+  expect((await get("/keys", { headers, token: await token("builder") })).status).toBe(200);
+});
+
 test("the first token ends the streams that had none, and neither revoking it nor emptying the store opens the server", async () => {
   const store = { path: scratchFolder(), backend: "file", durability: "process" };
   const { post, events, token, owner } = await serve(store);

@@ -6,7 +6,7 @@ import { isMeantAsJson } from "../parse/value-text.js";
 import { safeLine } from "../render/safe-text.js";
 import { pythonJson } from "./python-json.js";
 
-/** The script reported its failures on stdout, where other scripts look for them. */
+/** The original reported its failures on stdout, where programs look for them. */
 export function fail(invocation: Invocation, text: string): number {
   invocation.print(text);
   return 1;

@@ -8,7 +8,7 @@ import { cleanup, compact, init, listSchemas, migrateToSqlite, stats, status } f
 
 const storeFields = ["path", "backend", "url", "token", "config"] as const;
 const fields = { ...originalFields, ...globalFields };
-const scriptFlags = ["path", "backend", ...Object.keys(originalFields)].map(flagOf);
+const originalFlags = ["path", "backend", ...Object.keys(originalFields)].map(flagOf);
 
 /** What Python's argparse also takes: the start of a flag for the whole, and a value that may be left out. */
 function spellOut(line: readonly string[]): string[] {
@@ -16,7 +16,7 @@ function spellOut(line: readonly string[]): string[] {
   for (let at = 0; at < line.length; at++) {
     const word = line[at] as string;
     const [start = ""] = /^--[a-z-]+(?==|$)/.exec(word) ?? [];
-    const matches = start ? scriptFlags.filter((flag) => flag.startsWith(start)) : [];
+    const matches = start ? originalFlags.filter((flag) => flag.startsWith(start)) : [];
     const whole = matches.length === 1 ? matches[0] + word.slice(start.length) : word;
     const hasValue = line[at + 1]?.startsWith("-") === false;
     words.push(whole === "--keys" || whole === "--listen" ? `${whole}=${hasValue ? line[++at] : ""}` : whole);
