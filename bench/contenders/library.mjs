@@ -16,7 +16,7 @@ export async function fillStore(place) {
   await (await keys(place)).close();
 }
 
-export async function tasks({ inFlight, ...place }) {
+export async function tasks({ inFlight, claimNext, ...place }) {
   const memory = await openStore(place);
   const [coordinator, research] = [memory.as("coordinator"), memory.as("research")];
   const nothingLeft = (error) => {
@@ -24,15 +24,20 @@ export async function tasks({ inFlight, ...place }) {
   };
   return {
     assign: (prefix, count) => repeat(count, inFlight, (n) => coordinator.task.assign(assignment(`${prefix}-${n}`))),
+    fill: (prefix, count) =>
+      coordinator.task
+        .assign({ tasks: Array.from({ length: count }, (_, n) => assignment(`${prefix}-${n}`)) })
+        .then(() => {}),
+    getReady() {},
     async drain() {
       let completed = 0;
+      const claim = () => research.task.claim().catch(nothingLeft);
       await inParallel(inFlight, async () => {
-        for (;;) {
-          const claim = await research.task.claim().catch(nothingLeft);
-          if (!claim) return;
-          const report = { task_id: claim.task.task_id, attempt: claim.attempt, status: "completed", message: "Done" };
-          const { task } = await research.task.update(report);
+        for (let held = await claim(); held; ) {
+          const report = { task_id: held.task.task_id, attempt: held.attempt, status: "completed", message: "Done" };
+          const { task, next_claim } = await research.task.update(claimNext ? { ...report, claim_next: true } : report);
           if (task.state === "completed") completed++;
+          held = claimNext ? next_claim : await claim();
         }
       });
       return completed;

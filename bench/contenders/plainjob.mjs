@@ -8,10 +8,13 @@ export function tasks({ folder, durability }) {
   const queue = defineQueue({ connection: better(database) });
   // It sets NORMAL itself, which in WAL mode does not sync a commit.
   if (durability === "disk") database.pragma("synchronous = FULL");
+  const assign = (prefix, count) => {
+    for (let number = 0; number < count; number++) queue.add("research", record(`${prefix}-${number}`));
+  };
   return {
-    assign(prefix, count) {
-      for (let number = 0; number < count; number++) queue.add("research", record(`${prefix}-${number}`));
-    },
+    assign,
+    fill: database.transaction(assign),
+    getReady() {},
     drain() {
       for (let completed = 0; ; completed++) {
         const claim = queue.getAndMarkJobAsProcessing("research");

@@ -29,6 +29,7 @@ export async function keyValueContender({ action, inFlight = 1 }, { write, read,
   const calls = {
     write: (number) => write(keyOf(number), record()),
     insert: (number) => write(`new_task_${number}`, record(`task-${number}`)),
+    own: (number) => write(`${process.pid}/${keyOf(number)}`, record()),
     read: async (number) => checkRead(await read(keyOf(number))),
   };
   return { round: callsPerSecond(inFlight, calls[action]), close };

@@ -13,8 +13,9 @@ export async function taskRound(members, seconds) {
   const all = (call) => Promise.all(members.map(call));
   let [done, elapsed] = [0, 0];
   while (elapsed < seconds * 1000) {
+    elapsed += await timeOf(() => all((member) => member.call("assign", `t${++batches}`, BATCH / members.length)));
+    await all((member) => member.call("getReady"));
     elapsed += await timeOf(async () => {
-      await all((member) => member.call("assign", `t${++batches}`, BATCH / members.length));
       const completed = sum(await all((member) => member.call("drain")));
       if (completed !== BATCH) throw new Error(`${completed} of ${BATCH} tasks were completed.`);
     });
@@ -23,6 +24,24 @@ export async function taskRound(members, seconds) {
   }
   return (done * 1000) / elapsed;
 }
+
+/** Tasks per second, claimed and completed from a full queue. Neither filling it nor a worker's start is timed. */
+export async function drainRound(members) {
+  const all = (method) => Promise.all(members.map((member) => member.call(method)));
+  await members[0].call("fill", `t${++batches}`, BATCH);
+  await all("getReady");
+  let completed = 0;
+  const elapsed = await timeOf(async () => {
+    completed = sum(await all("drain"));
+  });
+  await all("rest");
+  if (completed !== BATCH) throw new Error(`${completed} of ${BATCH} tasks were completed.`);
+  return (BATCH * 1000) / elapsed;
+}
+
+/** Every process runs the same round at once, and their rates add up. */
+export const sharedRound = async (members, seconds) =>
+  sum(await Promise.all(members.map((member) => member.call("round", seconds))));
 
 const SIGNALS = 100;
 const listening = new WeakSet();

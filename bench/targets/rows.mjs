@@ -1,6 +1,6 @@
 // A row's `options` go to every contender in it. A contender is "module.export" under contenders/.
 // Where a peer has several `settings`, each is measured and its best one counts.
-import { idleRound, taskRound, wakeRound } from "./rounds.mjs";
+import { drainRound, idleRound, sharedRound, taskRound, wakeRound } from "./rounds.mjs";
 
 const denoKv = { peer: "@deno/kv", contender: "deno-kv.keys" };
 const langGraph = {
@@ -37,7 +37,45 @@ const file = { backend: "file", durability: "disk" };
 const postgres = { backend: "postgres", durability: "disk" };
 const inWorktrees = { ...sqlite, worktree: true };
 
+const plainjob = { peer: "plainjob", contender: "plainjob.tasks" };
+const postgresQueues = [
+  { peer: "graphile-worker", contender: "graphile-worker.tasks", options: { version: 16 } },
+  { peer: "pg-boss", contender: "pg-boss.tasks" },
+];
+const fleetRow = rowsOf({ contender: "library.tasks", round: drainRound });
+
+/** Each process holds one task at a time. The targets are for sixteen, against the first peer. */
+function fleetRows(name, label, place, [first, ...others]) {
+  return [1, 4, 16].flatMap((processes) => {
+    const options = { ...place, processes, inFlight: 1 };
+    const work = `${label} tasks, ${processes} ${processes === 1 ? "process" : "processes"}`;
+    const target = (atLeast) => (processes === 16 ? { atLeast } : {});
+    const alone = { peer: "our one process", contender: "library.tasks", options: { processes: 1 }, atLeast: 0.8 };
+    return [
+      fleetRow(`${name}-fleet-${processes}`, `${work}, with claim_next`, { ...options, claimNext: true }, [
+        { ...first, ...target(1) },
+        ...others,
+      ]),
+      fleetRow(`${name}-fleet-${processes}-calls`, `${work}, separate calls`, options, [
+        { ...first, ...target(0.6) },
+        ...(processes === 16 ? [alone] : []),
+      ]),
+    ];
+  });
+}
+
+const manyWriters = { action: "own", processes: 16 };
+const sharedKeyRow = rowsOf({ contender: "library.keys", round: sharedRound });
+
 export const rows = [
+  ...fleetRows("sqlite", "SQLite", sqlite, [plainjob]),
+  ...fleetRows("pg", "PostgreSQL", postgres, postgresQueues),
+  sharedKeyRow("sqlite-write-16", "SQLite writes to different keys, 16 processes", { ...sqlite, ...manyWriters }, [
+    { ...denoKv, atLeast: 1 },
+  ]),
+  sharedKeyRow("pg-write-16", "PostgreSQL writes to different keys, 16 processes", { ...postgres, ...manyWriters }, [
+    { ...langGraph, settings: { "1 connection each": { connections: 1 } }, atLeast: 1 },
+  ]),
   keyRow("sqlite-write", "SQLite write, c=64", { ...sqlite, action: "write", inFlight: 64 }, [
     { ...denoKv, atLeast: 10 },
   ]),
@@ -97,6 +135,7 @@ export const rows = [
   commandRow("cli-sqlite-read", "Command: SQLite read", { ...sqlite, action: "read" }, [{ ...bareNode, atMost: 2.2 }]),
   commandRow("cli-file-write", "Command: file write", { ...file, action: "write" }, [{ ...bareNode, atMost: 2.8 }]),
   commandRow("cli-file-read", "Command: file read", { ...file, action: "read" }, [{ ...bareNode, atMost: 2.8 }]),
+  commandRow("cli-pg-read", "Command: PostgreSQL read", { ...postgres, action: "read" }, [{ ...bareNode, atMost: 3 }]),
   wakeRow("wake-sqlite", "Waking another process on SQLite, p99", { ...sqlite, processes: 2 }, [
     { peer: "@deno/kv", contender: "waking.denoKv", ownAtMost: 20 },
   ]),

@@ -20,6 +20,13 @@ export interface Backend {
    */
   commit(group: readonly Commit[]): Promise<CommitResult[]>;
 
+  /**
+   * For a backend whose clients are far apart: chooses the first `count` of these entries that are unchanged and that no
+   * other client has just chosen, so that rivals for a queue go for different ones. It is only a hint. This client's
+   * earlier choices are dropped, but for those that it has `kept`.
+   */
+  reserve?(candidates: readonly Check[], count: number, kept: readonly Check[]): Promise<Reserved>;
+
   /** Logged changes after a revision, oldest first, none skipped. Throws `trimmedCursor` below the log's floor. */
   changes(query: ChangeQuery): Promise<ChangePage>;
 
@@ -162,6 +169,13 @@ export interface Check {
   key: string;
   /** 0 means that the key must be absent. */
   revision: number;
+}
+
+export interface Reserved {
+  /** Indexes of candidates. */
+  chosen: number[];
+  /** How many entries other clients have reserved. */
+  rivals: number;
 }
 
 export interface Write {

@@ -1,9 +1,10 @@
-import { MemorySyncError } from "../errors.js";
+import { MemorySyncError, unlessUnavailable } from "../errors.js";
 import { absentBackend, type Reader } from "./absent-backend.js";
 import type * as Contract from "./backend.js";
 import { openBackend } from "./drivers.js";
 import { GroupCommit } from "./group-commit.js";
 import { keyAfter } from "./key-space.js";
+import type { Turn } from "./local/turn.js";
 import { describeLocation } from "./location.js";
 import { MovedStoreError } from "./storage-errors.js";
 import { WakeUps } from "./wake-ups.js";
@@ -16,6 +17,8 @@ type Backend = Contract.Backend;
  */
 export class Store {
   readonly wakeUps = new WakeUps((listener) => this.backend?.subscribe(listener));
+  /** On a local store, once one of this process's commits has met a conflict. */
+  turn: Turn | undefined;
   private backend: Backend | undefined;
   private opening: Promise<unknown> | undefined;
   private closed = false;
@@ -60,6 +63,20 @@ export class Store {
     return this.commits.add(commit);
   }
 
+  /** Told of each conflict. */
+  async noteRival(): Promise<void> {
+    if (this.where.backend === "postgres") return;
+    const file = `${this.where.path}/.memory-sync.turn`;
+    const { Turn } = await import("./local/turn.js");
+    this.turn ??= new Turn(file);
+    this.turn.noteRival();
+  }
+
+  /** Undefined where the backend has no reservations, or cannot make one now. */
+  async reserve(...request: Parameters<Required<Backend>["reserve"]>): Promise<Contract.Reserved | undefined> {
+    return this.backend?.reserve?.(...request).catch((error) => void unlessUnavailable(error));
+  }
+
   /** Every entry of a range, a page at a time. Each page is its own snapshot. */
   async *pages(range: Omit<Contract.Range, "limit" | "reverse">, limit = 1000): AsyncGenerator<Contract.Entry[]> {
     for (let { start } = range; ; ) {
@@ -93,6 +110,7 @@ export class Store {
   async close(): Promise<void> {
     this.closed = true;
     this.wakeUps.close();
+    this.turn?.close();
     await this.opening;
     const { backend } = this;
     this.backend = undefined;

@@ -74,6 +74,7 @@ export class NextClaim {
   wakeIn = Infinity;
   private readonly reservations: ClaimReservations;
   private readonly reserved: string[] = [];
+  private claimed: string | undefined;
 
   constructor(
     private readonly call: Call,
@@ -85,6 +86,9 @@ export class NextClaim {
   /** Undefined when there is nothing that the agent may take. */
   async take(tx: Transaction, terms: Terms): Promise<Claim | undefined> {
     const { call, agent } = this;
+    // Its last choice met a conflict.
+    if (this.claimed !== undefined) this.reservations.noteRival();
+    this.claimed = undefined;
     this.end();
     const fresh = await this.madeReadyBy(tx);
     // A task that refuses stays reserved, so that the next search goes past it.
@@ -105,24 +109,27 @@ export class NextClaim {
       if (!row) return undefined;
       if (row === scanned) scanned = undefined;
       try {
-        return await claimIn(call, tx, row.id, agent, terms);
+        const claim = await claimIn(call, tx, row.id, agent, terms);
+        this.claimed = row.id;
+        return claim;
       } catch (error) {
         // Otherwise another process got there first.
         if (!(error instanceof Refusal)) throw error;
         if (error.details.reason === "paused" || error.details.reason === "budget") return undefined;
+        this.reservations.noteRival();
       }
     }
   }
 
   end(): void {
-    for (const id of this.reserved.splice(0)) this.reservations.free(id);
+    for (const id of this.reserved.splice(0)) this.reservations.free(id, id === this.claimed);
   }
 
   /** What this transaction has itself queued for the agent, such as a dependant, which no scan can see yet. */
   private async madeReadyBy(tx: Transaction): Promise<IndexRow[]> {
     const rows: IndexRow[] = [];
     for (const { key, value } of tx.written) {
-      const row = value !== null && indexKeys.has(key) ? indexRow({ key, value }) : undefined;
+      const row = value !== null && indexKeys.has(key) ? indexRow({ key, value, revision: 0 }) : undefined;
       if (row?.lane === "ready" || row?.lane === "review") rows.push(row);
     }
     if (rows.length === 0) return rows;

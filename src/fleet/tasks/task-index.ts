@@ -51,6 +51,7 @@ export function indexEntriesOf(task: Task): [key: string, value: string][] {
 
 export interface IndexRow {
   key: string;
+  revision: number;
   lane: Lane;
   /** As a key part. */
   addressee: string;
@@ -69,12 +70,13 @@ export interface IndexRow {
 
 type StoredRow = [string, (string | null)?, (string | string[])?, (string | null)?, string?, "told"?];
 
-export function indexRow({ key, value }: Pick<Entry, "key" | "value">): IndexRow {
+export function indexRow({ key, value, revision }: Pick<Entry, "key" | "value" | "revision">): IndexRow {
   const [lane, addressee, position] = indexKeys.partsOf(key) as [Lane, string, string];
   const [id, holder, named = [], assignedTo, assignedBy, told] = parseJson<StoredRow>(value);
   const barred = typeof named === "string" ? [named] : named;
   return {
     key,
+    revision,
     lane,
     addressee,
     position,

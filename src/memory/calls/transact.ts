@@ -1,4 +1,5 @@
 import { MemorySyncError } from "../../errors.js";
+import type { Turn } from "../../storage/local/turn.js";
 import { authorOf, type Call } from "./call.js";
 import { Conflicts } from "./conflicts.js";
 import { KeyQueue } from "./key-queue.js";
@@ -18,8 +19,12 @@ export async function transact<T>(
 ): Promise<Committed<T>> {
   const { store, registry, roster } = call.engine;
   let conflicts: Conflicts | undefined;
+  let turn: Turn | undefined;
   try {
     for (;;) {
+      // A side commit is part of the turn of the call that it serves.
+      turn = store.turn?.isContended && !call.isSide ? store.turn : undefined;
+      if (turn) await turn.enter();
       const tx = new Transaction(store, agent);
       let result: T;
       try {
@@ -42,10 +47,13 @@ export async function transact<T>(
         return { result, revision: outcome.revision };
       }
 
+      turn?.leave();
+      turn = undefined;
       const first = isReceiptKey(outcome.key) && (await replay(call, abridge));
       if (first) return first;
       roster.forget(outcome.key);
       if (registry.forget(outcome.key)) continue;
+      await store.noteRival();
       // The call that a side commit serves may be at the head of the shared queue, waiting for it.
       conflicts ??= new Conflicts(call.isSide ? new KeyQueue() : call.engine.service(KeyQueue));
       if (!(await conflicts.waitAfter(outcome.key))) {
@@ -53,6 +61,7 @@ export async function transact<T>(
       }
     }
   } finally {
+    turn?.leave();
     conflicts?.end();
   }
 }

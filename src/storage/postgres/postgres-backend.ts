@@ -5,6 +5,7 @@ import type {
   BackendOptions,
   ChangePage,
   ChangeQuery,
+  Check,
   Commit,
   CommitResult,
   Head,
@@ -13,6 +14,7 @@ import type {
   Range,
   Read,
   ReadCount,
+  Reserved,
   Snapshot,
   Summary,
 } from "../backend.js";
@@ -79,6 +81,15 @@ export class PostgresBackend implements Backend {
     this.reads.isWriting = true;
     if (vacuumDue) this.vacuum.start(vacuumDue);
     return resultsOf(group, answer);
+  }
+
+  async reserve(candidates: readonly Check[], count: number, kept: readonly Check[]): Promise<Reserved> {
+    if (this.database.format < FORMAT) await upgrade(this.database);
+    const all = [...kept, ...candidates];
+    const entries = [textArray(all.map(({ key }) => key)), plainArray(all.map(({ revision }) => revision))];
+    const holder = Number.parseInt(this.writer.slice(0, 7), 16);
+    const [chosen, rivals] = await this.one<[string, number]>("reserve", [holder, ...entries, kept.length, count]);
+    return { chosen: JSON.parse(chosen), rivals };
   }
 
   async changes({ after, limit, start, end }: ChangeQuery): Promise<ChangePage> {

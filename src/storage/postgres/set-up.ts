@@ -5,12 +5,13 @@ import { FORMAT, functionName, versionedFunctions } from "./format.js";
 import { commitFunction } from "./sql/commit-function.js";
 import { headFunctions } from "./sql/head-functions.js";
 import { readFunctions } from "./sql/read-functions.js";
+import { reserveFunctions } from "./sql/reserve-functions.js";
 import { fastCompression, tables } from "./sql/tables.js";
 import { upkeepFunctions } from "./sql/upkeep-functions.js";
 
 const OLDEST_SERVER = 14;
 
-const functions = headFunctions + upkeepFunctions + readFunctions + commitFunction;
+const functions = headFunctions + upkeepFunctions + readFunctions + commitFunction + reserveFunctions;
 
 /** Resolves to whether there is a store, having created or upgraded it if asked to. */
 export async function setUp(database: Database, create: boolean, clockOffset: number): Promise<boolean> {

@@ -1,0 +1,98 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { faultOf } from "./local-errors.js";
+import { type Database, openDatabase } from "./sqlite-binding.js";
+
+/** How long one process keeps the turn while its calls overlap without a break. */
+const TURN_MS = 25;
+/** A holder that takes longer than this has been stopped. */
+const LONGEST_WAIT_MS = 1000;
+/** Turns end this long after the last sign of a rival, and stay off this long after a holder was found stopped. */
+const QUIET_MS = 2000;
+
+/**
+ * Lets one process at a time read, decide and commit, once processes have been seen to conflict. Racing for the first
+ * task of a queue, all but one of them would start again. It only saves work: checks still guard every commit, so a
+ * process that cannot have the turn goes on without it.
+ */
+export class Turn {
+  private lock: Database | undefined;
+  private users = 0;
+  /** When this process took the turn; undefined while it does not have it. */
+  private since: number | undefined;
+  private taking: Promise<void> | undefined;
+  private onEnd: (() => void) | undefined;
+  private contendedUntil = 0;
+  private offUntil = 0;
+
+  constructor(private readonly file: string) {}
+
+  get isContended(): boolean {
+    return performance.now() < this.contendedUntil;
+  }
+
+  noteRival(): void {
+    const now = performance.now();
+    if (now >= this.offUntil) this.contendedUntil = now + QUIET_MS;
+  }
+
+  /** `leave` must follow. */
+  async enter(): Promise<void> {
+    const isFree =
+      !this.taking && (this.since === undefined ? this.tryToTake() : performance.now() - this.since < TURN_MS);
+    if (!isFree) {
+      this.taking ??= this.wait().finally(() => (this.taking = undefined));
+      await this.taking;
+    }
+    this.users++;
+  }
+
+  leave(): void {
+    // At once, so that a caller who goes on to block its event loop holds up nobody.
+    if (--this.users === 0) this.release();
+  }
+
+  close(): void {
+    this.release();
+    this.lock?.close();
+    this.lock = undefined;
+  }
+
+  private release(): void {
+    if (this.since !== undefined) this.lock?.exec("ROLLBACK");
+    this.since = undefined;
+    this.onEnd?.();
+  }
+
+  private async wait(): Promise<void> {
+    const deadline = performance.now() + LONGEST_WAIT_MS;
+    if (this.since !== undefined) await new Promise<void>((resolve) => (this.onEnd = resolve));
+    // The first pause is short, as it may be this process stepping aside for nobody.
+    await sleep(1);
+    while (!this.tryToTake() && performance.now() < deadline) await sleep(1 + Math.random() * 8);
+    if (this.since === undefined) this.switchOff();
+  }
+
+  /** Also true when there is no lock to be had, as on a read-only folder. */
+  private tryToTake(): boolean {
+    try {
+      if (!this.lock) {
+        this.lock = openDatabase(this.file);
+        this.lock.exec("PRAGMA journal_mode = MEMORY");
+      }
+      this.lock.exec("BEGIN IMMEDIATE");
+      this.since = performance.now();
+    } catch (error) {
+      if (faultOf(error) !== "busy") this.switchOff();
+      else {
+        this.noteRival();
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private switchOff(): void {
+    this.contendedUntil = 0;
+    this.offUntil = performance.now() + QUIET_MS;
+  }
+}

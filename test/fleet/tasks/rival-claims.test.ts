@@ -1,0 +1,72 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { connect } from "../../../src/doors/library/connect.js";
+import { backends } from "../../support/backends.js";
+import { agentProcess, CLEAN_EXIT } from "../../support/processes.js";
+import { openForTest } from "../../support/server.js";
+
+const TASKS = 200;
+const RIVALS = 4;
+const queue = {
+  assigned_to: "builder",
+  title: "t",
+  description: "",
+  tasks: Array.from({ length: TASKS }, (_, n) => ({ task_id: `${n}` })),
+};
+
+test.each(backends)(
+  "on $name, rivals for one queue take each task once, in order, and seldom start again",
+  async ({ fresh }) => {
+    const store = { ...fresh(), durability: "process" };
+    const rivals = await Promise.all(
+      Array.from({ length: RIVALS }, () => connect(store, { cwd: process.cwd(), env: {} })),
+    );
+    onTestFinished(() => Promise.all(rivals.map((rival) => rival.close())));
+    await rivals[0].call("task.assign", queue);
+    const commits = rivals.map((rival) => vi.spyOn(rival.engine.store, "commit"));
+    const as = { agent: "builder" };
+    const taken = await Promise.all(
+      rivals.map(async (rival) => {
+        const ids = [];
+        for (let claim = await rival.call("task.claim", {}, as).catch(() => null); claim; ) {
+          const { task, attempt } = claim;
+          ids.push(Number(task.task_id));
+          // In one process they would otherwise keep step, and the same one would win every race.
+          if (ids.length % 10 === 1) await sleep(2);
+          claim = (
+            await rival.call(
+              "task.update",
+              { task_id: task.task_id, attempt, status: "completed", claim_next: true },
+              as,
+            )
+          ).next_claim;
+        }
+        return ids;
+      }),
+    );
+    expect(taken.flat().sort((a, b) => a - b)).toEqual([...queue.tasks.keys()]);
+    for (const ids of taken) expect(ids).toEqual(ids.toSorted((a, b) => a - b));
+    // Racing, they would make a commit each for every task.
+    expect(commits.reduce((sum, { mock }) => sum + mock.calls.length, 0)).toBeLessThan(2.25 * TASKS);
+  },
+);
+
+test.each(backends)("on $name, rivals that are killed in the middle of a claim hold up no task", async ({ fresh }) => {
+  const store = { ...fresh(), durability: "process" };
+  const memory = await openForTest(store);
+  await memory.task.assign({ ...queue, max_attempts: 100 });
+  const body = `
+    const builder = memory.as("builder");
+    while ((await memory.stats()).tasks.completed < ${TASKS}) {
+      for (let claim = await builder.task.claim({ lease: 1, wait: 0.1 }).catch(() => null); claim; say(1)) {
+        const report = { task_id: claim.task.task_id, attempt: claim.attempt, status: "completed", claim_next: true };
+        claim = await builder.task.update(report).then((reply) => reply.next_claim, () => null);
+      }
+    }`;
+  let done = 0;
+  const doomed = Array.from({ length: 2 }, () =>
+    agentProcess(store, body, () => ++done === 30 && doomed.map((each) => each.kill())),
+  );
+  await Promise.all(doomed.map(({ ended }) => ended));
+  expect(await agentProcess(store, body).ended).toEqual(CLEAN_EXIT);
+});
