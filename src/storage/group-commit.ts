@@ -45,7 +45,7 @@ export class GroupCommit {
   private async send(group: Waiting[]): Promise<void> {
     try {
       const results = await this.apply(group.map(({ commit }) => commit));
-      for (let at = 0; at < group.length; at++) (group[at] as Waiting).resolve(results[at] as CommitResult);
+      for (const [at, { resolve }] of group.entries()) resolve(results[at] as CommitResult);
     } catch (error) {
       // One commit that does not fit must not take the others down with it.
       if (group.length > 1 && hasCode(error, "too_large")) for (const one of group) await this.send([one]);

@@ -9,7 +9,7 @@ const { dirname, join } = process.getBuiltinModule("node:path");
 export const codeOf = (error: unknown) => (error as NodeJS.ErrnoException).code;
 
 /** The file's bytes, and what the file system said about it when they were known to be so. */
-export interface Sighting {
+export interface FileContents {
   chunks: readonly Buffer[];
   stats: Stats;
   at: number;
@@ -37,7 +37,7 @@ export class DataFile {
   }
 
   /** Undefined when there is no file. */
-  read(): (Sighting & { bytes: Buffer }) | undefined {
+  read(): (FileContents & { bytes: Buffer }) | undefined {
     let descriptor: number;
     try {
       descriptor = fs.openSync(this.path, "r");
@@ -61,7 +61,7 @@ export class DataFile {
    * was seen that early is compared byte for byte. `replace` backdates its files to spare them this, and they
    * are compared once, after the tick, in case an edit put the time back.
    */
-  isStill(seen: Sighting): boolean {
+  isStill(seen: FileContents): boolean {
     const { stats, at } = seen;
     if (!isSameFile(stats, this.stat())) return false;
     const tick = tickOf(stats);
@@ -74,13 +74,13 @@ export class DataFile {
   }
 
   /** Call it under the lock. Gives undefined, having changed nothing, if the file is no longer as in `previous`. */
-  replace(chunks: Buffer[], previous: Stats | undefined, syncing: Syncing): Sighting | undefined {
+  replace(chunks: Buffer[], previous: Stats | undefined, syncing: Syncing): FileContents | undefined {
     const isLink = previous && fs.lstatSync(this.path, { throwIfNoEntry: false })?.isSymbolicLink();
     const target = isLink ? fs.realpathSync(this.path) : this.path;
     // One name for every writer, so that those who are killed leave one file between them.
     const temporary = join(dirname(target), ".shared_data.tmp");
     const descriptor = createAfresh(temporary, previous ? previous.mode & 0o777 : 0o666);
-    let seen: Sighting | undefined;
+    let seen: FileContents | undefined;
     try {
       if (previous) copyAccess(descriptor, previous);
       writeAll(descriptor, chunks);

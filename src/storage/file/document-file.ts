@@ -1,7 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode } from "../../errors.js";
 import type { BackendOptions } from "../backend.js";
 import { MovedStoreError } from "../storage-errors.js";
-import { DataFile, type Sighting, type Syncing } from "./data-file.js";
+import { DataFile, type FileContents, type Syncing } from "./data-file.js";
 import { byteLengthOf, type Document, decodeUntouched, emptyDocument, encodeDocument } from "./document.js";
 import { Draft } from "./draft.js";
 import { missingFile } from "./file-errors.js";
@@ -9,9 +10,9 @@ import { FolderLock } from "./folder-lock.js";
 
 interface Loaded {
   document: Document;
-  seen: Sighting;
+  seen: FileContents;
   /** The file holds edits from outside that have no revisions yet. */
-  hasNews: boolean;
+  needsSaving: boolean;
   wasRewound?: boolean;
 }
 
@@ -65,14 +66,14 @@ export class DocumentFile {
   /** The document if nothing has changed, which is the common case and needs no waiting. */
   unchanged(): Document | undefined {
     const { loaded } = this;
-    if (!loaded || (loaded.hasNews && Date.now() >= this.recordAfter) || !this.file.isStill(loaded.seen)) return;
+    if (!loaded || (loaded.needsSaving && Date.now() >= this.recordAfter) || !this.file.isStill(loaded.seen)) return;
     return this.unlessMoved(loaded.document);
   }
 
   /** Takes no lock, except to record an edit from outside where it can. */
   async read(): Promise<Document> {
     let loaded = await this.load(false);
-    if (loaded.hasNews && !loaded.document.header.moved_to && this.writers === 0) {
+    if (loaded.needsSaving && !loaded.document.header.moved_to && this.writers === 0) {
       try {
         await this.update(() => ({ result: undefined }), { waitMs: RECORDING.waitMs });
       } catch {
@@ -135,7 +136,7 @@ export class DocumentFile {
         try {
           return await work();
         } finally {
-          this.lock.release({ keepScriptOut: this.loaded?.document.header.moved_to !== undefined });
+          this.lock.release({ keepOriginalOut: this.loaded?.document.header.moved_to !== undefined });
         }
       } finally {
         this.writers--;
@@ -150,7 +151,7 @@ export class DocumentFile {
     for (;;) {
       const loaded = await this.load(true);
       this.unlessMoved(loaded.document);
-      if (!loaded.hasNews) return loaded;
+      if (!loaded.needsSaving) return loaded;
       if (!this.save(loaded.document, loaded.seen, this.syncing())) continue;
       if (loaded.wasRewound) {
         this.options.notify(`${this.file.path} was replaced by another copy. Later changes that it lacks are gone.`);
@@ -159,19 +160,19 @@ export class DocumentFile {
     }
   }
 
-  private save(document: Document, previous: Sighting | undefined, syncing: Syncing, check?: SizeCheck) {
+  private save(document: Document, previous: FileContents | undefined, syncing: Syncing, check?: SizeCheck) {
     const chunks = encodeDocument(document);
     check?.(previous?.stats.size ?? 0, byteLengthOf(chunks));
     const seen = this.file.replace(chunks, previous?.stats, syncing);
     if (!seen) return false;
-    this.loaded = { document, seen, hasNews: false };
+    this.loaded = { document, seen, needsSaving: false };
     this.lock.highWater = document.header.revision;
     return true;
   }
 
   private async load(willSave: boolean): Promise<Loaded> {
     const highWater = willSave ? this.lock.highWater : 0;
-    const isRecorded = ({ hasNews, document }: Loaded) => !hasNews && document.header.revision >= highWater;
+    const isRecorded = ({ needsSaving, document }: Loaded) => !needsSaving && document.header.revision >= highWater;
     const { loaded } = this;
     if (loaded && (!willSave || isRecorded(loaded)) && this.file.isStill(loaded.seen)) return loaded;
 
@@ -180,20 +181,20 @@ export class DocumentFile {
       try {
         if (!seen) throw missingFile(this.file.path);
         const document = decodeUntouched(seen.bytes);
-        let fresh: Loaded | undefined = document && { document, seen, hasNews: false };
+        let fresh: Loaded | undefined = document && { document, seen, needsSaving: false };
         if (!fresh || !isRecorded(fresh)) {
           const { readEdited } = await import("./outside-edits.js");
           fresh = { seen, ...readEdited(this.file.path, seen.bytes, { now: this.now(), highWater, willSave }) };
         }
         // Revisions that are about to be saved are shown to nobody until they are.
-        if (!(willSave && fresh.hasNews) || fresh.document.header.moved_to) this.loaded = fresh;
+        if (!(willSave && fresh.needsSaving) || fresh.document.header.moved_to) this.loaded = fresh;
         return fresh;
       } catch (error) {
         const mayBeSaving = seen
           ? hasCode(error, "corrupt") && Date.now() - seen.stats.ctimeMs < SAVING_MS * 4
           : attempt < 3;
         if (!mayBeSaving || attempt > 10) throw error;
-        await new Promise((resolve) => setTimeout(resolve, SAVING_MS));
+        await sleep(SAVING_MS);
       }
     }
   }

@@ -131,7 +131,7 @@ export class Draft {
 
   private fieldsFor(entry: Entry): EntryFields {
     const { timestamp, ttl } = timingOf(entry);
-    // To the script, an entry's version is its author's count of writes.
+    // To the original, an entry's version is its author's count of writes.
     const version = String(this.tallies.get(entry.agent)?.writes || 1);
     return { timestamp, ttl, version, further: furtherEntryFields(this.shared.get(entry.key)) };
   }

@@ -25,10 +25,7 @@ export function fingerprint(json: string): string {
 
 export const shortFingerprint = (text: string): string => hex(hashText(text, 0));
 
-const bytesInHex = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
-
-export const hex = (word: number): string =>
-  `${bytesInHex[word >>> 24]}${bytesInHex[(word >>> 16) & 255]}${bytesInHex[(word >>> 8) & 255]}${bytesInHex[word & 255]}`;
+export const hex = (word: number): string => (word >>> 0).toString(16).padStart(8, "0");
 
 /** Each leaf is hashed with its place and the hashes are summed, so the order of fields has no effect. */
 function addValue(value: Json, place: number): void {

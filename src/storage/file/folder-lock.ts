@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { MemorySyncError } from "../../errors.js";
 import { limits } from "../../limits.js";
-import { LockTurns, retryWhileBusy } from "../local/lock-wait.js";
+import { FairLock, retryWhileBusy } from "../local/lock-wait.js";
 import { type Database, openDatabase } from "../local/sqlite-binding.js";
 import { codeOf } from "./data-file.js";
 
@@ -11,7 +12,7 @@ const MARK = "memory-sync ";
 const markerText = (revision: number) => `${MARK}${String(revision).padStart(16, "0")}\n`;
 const MARKER_BYTES = markerText(0).length;
 
-/** The script holds its lock for milliseconds, so one this old was left by a script that was killed. */
+/** The original holds its lock for milliseconds, so one this old was left when it was killed. */
 const ABANDONED_MS = 30_000;
 
 interface Handles {
@@ -23,30 +24,30 @@ interface Handles {
 /**
  * The right to replace the data file, which is two locks. The kernel's, through a transaction on an empty SQLite
  * file, dies with its process and keeps out this program. `.lock` keeps out memory_sync.py: ours is a link to a
- * marker file, so it is never empty as the script's is. The marker also holds the last revision that was saved.
+ * marker file, so it is never empty as the original's is. The marker also holds the last revision that was saved.
  */
 export class FolderLock {
   private readonly kernelLock: string;
-  private readonly scriptLock: string;
+  private readonly originalLock: string;
   private readonly markerFile: string;
-  private readonly turns: LockTurns;
+  private readonly fairLock: FairLock;
   private handles: Handles | undefined;
 
   constructor(private readonly folder: string) {
     this.kernelLock = join(folder, ".memory-sync.lock");
-    this.scriptLock = join(folder, ".lock");
+    this.originalLock = join(folder, ".lock");
     this.markerFile = join(folder, ".memory-sync.marker");
-    this.turns = new LockTurns(folder);
+    this.fairLock = new FairLock(folder);
   }
 
   /** One call at a time. */
   async take(waitMs?: number): Promise<void> {
     const attempt = () => this.takeKernelLock();
-    await (waitMs === undefined ? this.turns.take(attempt) : retryWhileBusy(this.folder, attempt, waitMs));
+    await (waitMs === undefined ? this.fairLock.take(attempt) : retryWhileBusy(this.folder, attempt, waitMs));
     try {
-      for (let waited = 0; !this.takeScriptLock(); waited += 5) {
-        if (waited >= (waitMs ?? limits.lockWaitMs)) throw this.heldByScript();
-        await new Promise((resolve) => setTimeout(resolve, 5));
+      for (let waited = 0; !this.takeOriginalLock(); waited += 5) {
+        if (waited >= (waitMs ?? limits.lockWaitMs)) throw this.heldByOriginal();
+        await sleep(5);
       }
     } catch (error) {
       this.handles?.database.exec("ROLLBACK");
@@ -54,14 +55,14 @@ export class FolderLock {
     }
   }
 
-  release({ keepScriptOut }: { keepScriptOut: boolean }): void {
+  release({ keepOriginalOut }: { keepOriginalOut: boolean }): void {
     try {
-      if (!keepScriptOut) fs.unlinkSync(this.scriptLock);
+      if (!keepOriginalOut) fs.unlinkSync(this.originalLock);
     } catch {
       // The write has landed, and the next writer takes over a lock that is left.
     }
     this.handles?.database.exec("ROLLBACK");
-    this.turns.release();
+    this.fairLock.release();
   }
 
   /** The last revision saved here, or 0. It is read under the lock. */
@@ -132,28 +133,28 @@ export class FolderLock {
     }
   }
 
-  private takeScriptLock(): boolean {
-    if (this.createScriptLock()) return true;
+  private takeOriginalLock(): boolean {
+    if (this.createOriginalLock()) return true;
     try {
-      const { size, mtimeMs } = fs.statSync(this.scriptLock);
+      const { size, mtimeMs } = fs.statSync(this.originalLock);
       // Under the kernel lock, a marked one can only be a leftover of ours.
-      if (size > 0 && fs.readFileSync(this.scriptLock, "latin1").startsWith(MARK)) return true;
+      if (size > 0 && fs.readFileSync(this.originalLock, "latin1").startsWith(MARK)) return true;
       if (Math.abs(Date.now() - mtimeMs) < ABANDONED_MS) return false;
-      fs.unlinkSync(this.scriptLock);
+      fs.unlinkSync(this.originalLock);
     } catch (error) {
       if (codeOf(error) !== "ENOENT") throw error;
     }
-    return this.createScriptLock();
+    return this.createOriginalLock();
   }
 
-  private createScriptLock(): boolean {
+  private createOriginalLock(): boolean {
     try {
       try {
-        fs.linkSync(this.markerFile, this.scriptLock);
+        fs.linkSync(this.markerFile, this.originalLock);
       } catch (error) {
         if (codeOf(error) === "EEXIST") throw error;
         // Some file systems have no hard links.
-        fs.writeFileSync(this.scriptLock, MARK, { flag: "wx" });
+        fs.writeFileSync(this.originalLock, MARK, { flag: "wx" });
       }
       return true;
     } catch (error) {
@@ -162,8 +163,8 @@ export class FolderLock {
     }
   }
 
-  private heldByScript(): MemorySyncError {
-    const message = `memory_sync.py keeps ${this.scriptLock} locked. Nothing was changed. Let it finish or stop it, then try again.`;
+  private heldByOriginal(): MemorySyncError {
+    const message = `memory_sync.py keeps ${this.originalLock} locked. Nothing was changed. Let it finish or stop it, then try again.`;
     return new MemorySyncError("unavailable", message);
   }
 }

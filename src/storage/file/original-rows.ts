@@ -29,7 +29,7 @@ export interface EntryFields {
 }
 
 export function timingOf({ time, expiresAt }: Pick<Entry, "time" | "expiresAt">) {
-  // Never 0, which the script takes for no limit.
+  // Never 0, which the original takes for no limit.
   const ttl = expiresAt === null ? null : Math.max(1, Math.round(expiresAt - time)) / 1000;
   return { timestamp: localTime(time), ttl: String(ttl) };
 }

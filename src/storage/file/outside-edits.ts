@@ -27,7 +27,7 @@ export interface Reading {
 export interface Edited {
   document: Document;
   /** It holds something that is still to be recorded. */
-  hasNews: boolean;
+  needsSaving: boolean;
   /** An older copy was saved over the file. */
   wasRewound: boolean;
 }
@@ -35,11 +35,11 @@ export interface Edited {
 /** The document for a file that something else saved. */
 export function readEdited(path: string, bytes: Buffer, reading: Reading): Edited {
   const file = parseEditedFile(path, bytes);
-  if (!file.own) return { document: fromOriginal(file, reading), hasNews: true, wasRewound: reading.highWater > 0 };
+  if (!file.own) return { document: fromOriginal(file, reading), needsSaving: true, wasRewound: reading.highWater > 0 };
   const draft = startDraft(file, file.own.header, reading.now);
   const wasRewound = reading.willSave && skipSpentRevisions(draft.header, reading.highWater);
   const edits = takeEntries(draft, file.entries, file.own, reading);
-  return { document: draft.finish(), hasNews: wasRewound || edits > 0, wasRewound };
+  return { document: draft.finish(), needsSaving: wasRewound || edits > 0, wasRewound };
 }
 
 /** No revision is given twice, and whoever follows the log must start again. */

@@ -1,8 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { MemorySyncError } from "../../errors.js";
 import { limits } from "../../limits.js";
 import { faultOf } from "./local-errors.js";
-
-const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /**
  * Runs `attempt` until SQLite stops answering "locked", sleeping in between: SQLite's own busy timeout would
@@ -36,7 +35,7 @@ const PAUSE_MS = 2;
  * Takes turns at a write lock. SQLite keeps no queue, so a process that writes without a break would take
  * the lock again before any sleeper saw it free. Such a process steps aside now and then.
  */
-export class LockTurns {
+export class FairLock {
   private turnBegan = 0;
   private lastUsed = Number.NEGATIVE_INFINITY;
   private lastContended = Number.NEGATIVE_INFINITY;

@@ -29,7 +29,7 @@ export interface OriginalEvent {
   value_hash?: unknown;
 }
 
-/** The script's times have no zone, so they are read in this process's. */
+/** The original's times have no zone, so they are read in this process's. */
 export const instantOf = (time: unknown): number | undefined =>
   typeof time === "string" ? parseTime(time) : undefined;
 
@@ -44,7 +44,7 @@ export const storableKey = (key: string): string => storableName(key) || "␀";
 
 export const agentOf = (agent: unknown): string => storableName(String(agent ?? ""));
 
-/** A `ttl` that is no number, such as "1h", never ran out in the script either. */
+/** A `ttl` that is no number, such as "1h", never ran out in the original either. */
 export function expiryOf(ttl: unknown, time: number, backend: LocalLocation["backend"]): number | null {
   const seconds = typeof ttl === "bigint" ? Number(ttl) : ttl;
   if (typeof seconds !== "number" || Number.isNaN(seconds) || (seconds === 0 && backend === "file")) return null;

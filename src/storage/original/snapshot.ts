@@ -11,7 +11,7 @@ import {
   tallyOf,
 } from "./records.js";
 
-/** What a store of memory_sync.py holds, under the script's own field names. Events come oldest first. */
+/** What a store of memory_sync.py holds, under the original's own field names. Events come oldest first. */
 export interface OriginalStore {
   backend: LocalLocation["backend"];
   /** Its SQLite stores have none; the first agent's arrival stands in. */
@@ -21,7 +21,7 @@ export interface OriginalStore {
   events: readonly OriginalEvent[];
 }
 
-/** The script reads the clock once for an entry and again for its event. */
+/** The original reads the clock once for an entry and again for its event. */
 const SAME_WRITE_MS = 1000;
 
 /**

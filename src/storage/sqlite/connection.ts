@@ -43,8 +43,8 @@ export class Connection {
     return this.sql(text).get<[T]>(...values)?.[0];
   }
 
-  exec(script: string): void {
-    this.db.exec(script);
+  exec(statements: string): void {
+    this.db.exec(statements);
   }
 
   /** Changes whenever another connection has committed. */

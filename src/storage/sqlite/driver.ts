@@ -3,18 +3,18 @@ import type { Driver, LocalLocation } from "../backend.js";
 import { localError } from "../local/local-errors.js";
 import { retryWhileBusy } from "../local/lock-wait.js";
 import { STORE_FILES } from "../location.js";
-import { Access } from "./access.js";
 import { SqliteBackend } from "./sqlite-backend.js";
+import { StoreHandle } from "./store-handle.js";
 
 export const driver: Driver<LocalLocation> = {
   async open(location, options, create) {
-    const access = new Access(join(location.path, STORE_FILES.sqlite), options);
+    const handle = new StoreHandle(join(location.path, STORE_FILES.sqlite), options);
     try {
-      const found = await retryWhileBusy(access.file, () => access.open(create));
-      return found ? new SqliteBackend(access, options) : undefined;
+      const found = await retryWhileBusy(handle.file, () => handle.open(create));
+      return found ? new SqliteBackend(handle, options) : undefined;
     } catch (error) {
-      access.close();
-      throw localError(error, access.file);
+      handle.close();
+      throw localError(error, handle.file);
     }
   },
 };

@@ -5,10 +5,10 @@ import type { Connection } from "./connection.js";
 export const FORMAT = 2;
 const APPLICATION_ID = 0x6d73796e; // "msyn"
 
-export const SCRIPT_TABLES = ["events", "shared_data", "agents"];
+export const ORIGINAL_TABLES = ["events", "shared_data", "agents"];
 
-/** "script" is a store of memory_sync.py, and "blank" a database that is still being created. */
-export type Layout = "current" | "script" | "blank";
+/** "original" is a store of memory_sync.py, and "blank" a database that is still being created. */
+export type Layout = "current" | "original" | "blank";
 
 /** Throws for a newer format and for another program's database. */
 export function layoutOf(db: Connection, file: string): Layout {
@@ -19,7 +19,7 @@ export function layoutOf(db: Connection, file: string): Layout {
   }
   const tables = db.sql("SELECT name FROM file.sqlite_schema WHERE type = 'table'").all<[string]>().flat();
   if (application === 0 && tables.length === 0) return "blank";
-  if (SCRIPT_TABLES.every((name) => tables.includes(name))) return "script";
+  if (ORIGINAL_TABLES.every((name) => tables.includes(name))) return "original";
   const message = `${file} is a SQLite database, but not a memory-sync store. It was left as it is. Move it away or use another folder.`;
   throw new MemorySyncError("corrupt", message);
 }
@@ -38,9 +38,9 @@ export function readFormat(db: Connection, file: string): number {
  */
 export function upgradeFormat(db: Connection): void {
   // A rename checks every view, and those that stop memory_sync.py are broken on purpose.
-  for (const name of SCRIPT_TABLES) db.exec(`DROP VIEW file.${name}`);
+  for (const name of ORIGINAL_TABLES) db.exec(`DROP VIEW file.${name}`);
   db.exec(`ALTER TABLE entries RENAME value TO quiet_value; PRAGMA file.user_version = ${FORMAT}`);
-  shutOutScript(db);
+  shutOutOriginal(db);
   db.nameQuietColumn("quiet_value");
 }
 
@@ -60,9 +60,9 @@ CREATE TABLE file.counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHO
 PRAGMA file.application_id = ${APPLICATION_ID};
 PRAGMA file.user_version = ${FORMAT};`;
 
-/** The script creates its tables "if not exists". These views hold their names, and fail whatever touches them. */
-export function shutOutScript(db: Connection): void {
-  for (const name of SCRIPT_TABLES) {
+/** The original creates its tables "if not exists". These views hold their names, and fail whatever touches them. */
+export function shutOutOriginal(db: Connection): void {
+  for (const name of ORIGINAL_TABLES) {
     db.exec(`CREATE VIEW file.${name} AS SELECT * FROM "use memory-sync, not memory_sync.py, on this store"`);
   }
 }
@@ -77,6 +77,6 @@ export const newStoreId = (db: Connection): string => db.value("SELECT lower(hex
 /** Renaming `entries` breaks every process's prepared reads, so that they need not ask whether the store moved. */
 export function markMoved(db: Connection, target: string): void {
   db.sql("UPDATE store SET moved_to = ?").run(target);
-  // The modern rename checks every view, and those that stop the script are broken on purpose.
+  // The modern rename checks every view, and those that stop the original are broken on purpose.
   db.exec("PRAGMA legacy_alter_table = ON; ALTER TABLE entries RENAME TO moved_entries");
 }

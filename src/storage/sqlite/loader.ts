@@ -62,7 +62,7 @@ export class Loader {
     if (isUserKey(key)) this.totals.of(agent).keys++;
   }
 
-  /** Gives the change at an entry's revision the value that the script's events lack. */
+  /** Gives the change at an entry's revision the value that the original's events lack. */
   completeChange({ value, time, expiresAt, revision }: Entry): void {
     this.session.db.sql(COMPLETE_ROW).get(value, time, expiresAt, revision);
     this.totals.bytes += sizeOf("", value);

@@ -24,7 +24,7 @@ function* rowsOf<Row>(db: Connection, table: string, columns: string[]): Generat
   }
 }
 
-/** The script stores only JSON, but people edit its table. What is not JSON reads as text. */
+/** The original stores only JSON, but people edit its table. What is not JSON reads as text. */
 function strictValue(text: string): string {
   try {
     JSON.parse(text.replace(/NaN|Infinity/g, "0"));
@@ -39,27 +39,27 @@ const LAST_CHANGE = `SELECT revision, op, agent, time FROM chain_ends JOIN log U
   WHERE chain_ends.key = ? AND op <> 'read' ORDER BY chain_ends.revision DESC LIMIT 1`;
 
 /**
- * Streams the script's tables into a session's empty ones. An event's id is its revision, so a key's revision
+ * Streams the original's tables into a session's empty ones. An event's id is its revision, so a key's revision
  * is the same in every process, before and after the upgrade. Keys whose events are gone take the ids so freed.
  */
-export function loadScriptRows(script: Connection, session: Session, idOf: (created: number) => string): void {
+export function loadOriginalRows(original: Connection, session: Session, idOf: (created: number) => string): void {
   const loader = new Loader(session);
-  const agents = [...rowsOf<OriginalAgent>(script, "agents", AGENT)];
+  const agents = [...rowsOf<OriginalAgent>(original, "agents", AGENT)];
   loader.add(originalItems({ backend: "sqlite", agents, keys: [], events: [] }));
   const { state, db } = session;
-  const hasKeys = script.value("SELECT EXISTS (SELECT 1 FROM shared_data)") as number;
-  state.revision = script.value<number>(LAST_EVENT) ?? hasKeys;
-  state.floor = script.value<number>("SELECT min(id) - 1 FROM events") ?? state.revision;
+  const hasKeys = original.value("SELECT EXISTS (SELECT 1 FROM shared_data)") as number;
+  state.revision = original.value<number>(LAST_EVENT) ?? hasKeys;
+  state.floor = original.value<number>("SELECT min(id) - 1 FROM events") ?? state.revision;
 
-  for (const event of rowsOf<OriginalEvent>(script, "events", EVENT)) {
+  for (const event of rowsOf<OriginalEvent>(original, "events", EVENT)) {
     const change = changeOf(event, state.created);
     if (change) loader.addChange({ ...change, revision: event.rowid });
   }
 
   // A key that had to be respelled must not take another's place.
-  const isTaken = (key: string) => script.value("SELECT 1 FROM shared_data WHERE key = ?", key) || session.slot(key);
+  const isTaken = (key: string) => original.value("SELECT 1 FROM shared_data WHERE key = ?", key) || session.slot(key);
   let unlogged = 0;
-  for (const row of rowsOf<OriginalKey>(script, "shared_data", KEY)) {
+  for (const row of rowsOf<OriginalKey>(original, "shared_data", KEY)) {
     const entry: Entry = entryOf(
       { ...row, key: row.key ?? "", value: strictValue(row.value) },
       "sqlite",

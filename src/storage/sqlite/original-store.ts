@@ -1,24 +1,24 @@
 import { Connection } from "./connection.js";
-import { createTables, layoutOf, SCRIPT_TABLES, shutOutScript } from "./format.js";
-import { loadScriptRows } from "./original-rows.js";
+import { createTables, layoutOf, ORIGINAL_TABLES, shutOutOriginal } from "./format.js";
+import { loadOriginalRows } from "./original-rows.js";
 import { Session } from "./session.js";
 import { tune } from "./settings.js";
 import { syncFolder } from "./store-file.js";
 
 const fs = process.getBuiltinModule("node:fs");
 
-function fill(session: Session, script: Connection): void {
+function fill(session: Session, original: Connection): void {
   createTables(session.db, 0);
   // Revisions outlive the upgrade, so the id must too, and every process must arrive at the same one.
-  loadScriptRows(script, session.refresh(), (created) => `script-${fs.statSync(session.file).ino}-${created}`);
+  loadOriginalRows(original, session.refresh(), (created) => `script-${fs.statSync(session.file).ino}-${created}`);
 }
 
-/** The script's store in the current format, in a private temporary database. Call it in a transaction. */
-export function copyOfScriptStore(script: Connection, file: string): Session {
+/** The original's store in the current format, in a private temporary database. Call it in a transaction. */
+export function copyOfOriginalStore(original: Connection, file: string): Session {
   const copy = new Session(new Connection(""), file);
   try {
     tune(copy.db, "process");
-    copy.db.transaction("BEGIN", () => fill(copy, script));
+    copy.db.transaction("BEGIN", () => fill(copy, original));
     return copy;
   } catch (error) {
     copy.db.close();
@@ -27,21 +27,21 @@ export function copyOfScriptStore(script: Connection, file: string): Session {
 }
 
 /** Upgrades in one transaction. Returns the backup's path, or undefined if another process was first. */
-export function upgradeScriptStore(db: Connection, file: string): string | undefined {
+export function upgradeOriginalStore(db: Connection, file: string): string | undefined {
   // Dropping a table would otherwise check rows that are about to go too.
   db.exec("PRAGMA foreign_keys = OFF");
   let backup: string | undefined;
   try {
     db.transaction("BEGIN IMMEDIATE", () => {
-      if (layoutOf(db, file) !== "script") return;
+      if (layoutOf(db, file) !== "original") return;
       backup = backUp(file);
       fill(new Session(db, file), db);
-      for (const table of SCRIPT_TABLES) db.exec(`DROP TABLE ${table}`);
-      shutOutScript(db);
+      for (const table of ORIGINAL_TABLES) db.exec(`DROP TABLE ${table}`);
+      shutOutOriginal(db);
     });
   } catch (error) {
     // A backup for each failed try would fill the disk, and the store itself is as it was.
-    if (backup && layoutOf(db, file) === "script") fs.rmSync(backup);
+    if (backup && layoutOf(db, file) === "original") fs.rmSync(backup);
     throw error;
   }
   return backup;

@@ -61,13 +61,8 @@ export function completeEntry(session: Session, row: EntryRow, preview?: number)
   return entryOf(session, key, row, value ?? null);
 }
 
-// One query for each shape of range, because building and hashing its text costs as much as a small scan.
-const scans: string[] = [];
-
 function scanQuery({ preview, end, agent, type, reverse }: Range): string {
-  const given = (option: unknown, bit: number) => (option === undefined ? 0 : bit);
-  const shape = given(preview, 1) + given(end, 2) + given(agent, 4) + given(type, 8) + (reverse ? 16 : 0);
-  scans[shape] ??= [
+  return [
     selectEntries(preview !== undefined),
     "WHERE e.key >= ? AND (e.expires_at IS NULL OR e.expires_at > ?)",
     end === undefined ? "" : "AND e.key < ?",
@@ -75,7 +70,6 @@ function scanQuery({ preview, end, agent, type, reverse }: Range): string {
     type === undefined ? "" : "AND e.type = ?",
     `ORDER BY e.key ${reverse ? "DESC" : "ASC"} LIMIT ?`,
   ].join(" ");
-  return scans[shape];
 }
 
 export function scanEntries(session: Session, range: Range, now: number): Page {

@@ -67,7 +67,7 @@ export class Session {
     if (movedTo !== null) throw new MovedStoreError(dirname(this.file), JSON.parse(movedTo));
     this.state = { id, created, revision, floor, folded, changes, bytes, lastChange };
     this.tail = folded === revision ? new Totals() : undefined;
-    if (this.slots.size > 0) this.slots = new Map();
+    this.slots = new Map();
     this.version = version;
     return this;
   }

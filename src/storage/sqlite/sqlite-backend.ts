@@ -5,10 +5,9 @@ import type * as Contract from "../backend.js";
 import { fillPage } from "../fill-page.js";
 import { isUserKey } from "../key-space.js";
 import { faultOf, localError } from "../local/local-errors.js";
-import { LockTurns, retryWhileBusy } from "../local/lock-wait.js";
+import { FairLock, retryWhileBusy } from "../local/lock-wait.js";
 import { watchFolder } from "../local/watch-folder.js";
 import { withoutSecrets } from "../location.js";
-import { Access } from "./access.js";
 import { markMoved, newStoreId } from "./format.js";
 import { inspectFile, inspectTables } from "./inspect.js";
 import { Loader, refuseUnlessEmpty } from "./loader.js";
@@ -18,9 +17,10 @@ import type { Session } from "./session.js";
 import { setDurability } from "./settings.js";
 import { snapshotOf } from "./snapshot.js";
 import { sizeOfFile } from "./store-file.js";
+import { StoreHandle } from "./store-handle.js";
 import { headOf, summarize } from "./summary.js";
 import { Totals } from "./totals.js";
-import { keepUp, sweepSome } from "./upkeep.js";
+import { runUpkeep, sweepSome } from "./upkeep.js";
 import { emptyWal, WalGuard } from "./wal-guard.js";
 import { Writer } from "./writer.js";
 
@@ -29,35 +29,35 @@ const COUNT_READS_WAIT_MS = 1000;
 
 export class SqliteBackend implements Contract.Backend {
   private readonly file: string;
-  private readonly turns: LockTurns;
+  private readonly fairLock: FairLock;
   private readonly walGuard = new WalGuard();
   /** Snapshots, loads and seals keep a transaction open across awaits, so each has a connection of its own. */
-  private readonly others = new Set<Access>();
-  private gathering: { asked: (readonly string[])[]; reads: Promise<Contract.Read[]> } | undefined;
+  private readonly others = new Set<StoreHandle>();
+  private batch: { asked: (readonly string[])[]; reads: Promise<Contract.Read[]> } | undefined;
 
   constructor(
-    private readonly access: Access,
+    private readonly handle: StoreHandle,
     private readonly options: Contract.BackendOptions,
   ) {
-    this.file = access.file;
-    this.turns = new LockTurns(this.file);
+    this.file = handle.file;
+    this.fairLock = new FairLock(this.file);
   }
 
   get(keys: readonly string[]): Promise<Contract.Read> {
-    // The fleet's entries are read in crowds, and then checked and written.
+    // Reserved keys are batched: many calls read the same ones, and their commits reuse the lookups.
     const isPlainRead = keys.length === 1 && isUserKey(keys[0] as string);
-    return Promise.resolve((isPlainRead && this.getAlone(keys[0] as string)) || this.getTogether(keys));
+    return Promise.resolve((isPlainRead && this.getOne(keys[0] as string)) || this.getBatched(keys));
   }
 
   getPage(keys: readonly string[]): Promise<Contract.Read> {
     return this.read((session) => {
-      const now = this.access.now();
+      const now = this.handle.now();
       return { entries: fillPage(keys, (key) => getEntry(session, key, now)), now };
     });
   }
 
   scan(range: Contract.Range): Promise<Contract.Page> {
-    return this.read((session) => scanEntries(session, range, this.access.now()));
+    return this.read((session) => scanEntries(session, range, this.handle.now()));
   }
 
   commit(group: readonly Contract.Commit[]): Promise<Contract.CommitResult[]> {
@@ -77,12 +77,12 @@ export class SqliteBackend implements Contract.Backend {
   }
 
   head(): Promise<Contract.Head> {
-    return this.read((session) => headOf(session, this.access.now()));
+    return this.read((session) => headOf(session, this.handle.now()));
   }
 
   summary(): Promise<Contract.Summary> {
     const bytes = () => (sizeOfFile(this.file) ?? 0) + (sizeOfFile(`${this.file}-wal`) ?? 0);
-    return this.read((session) => summarize(session, this.access.now(), bytes()));
+    return this.read((session) => summarize(session, this.handle.now(), bytes()));
   }
 
   countReads(reads: readonly Contract.ReadCount[]): Promise<void> {
@@ -98,8 +98,8 @@ export class SqliteBackend implements Contract.Backend {
         setDurability(session.db, this.options.durability);
       }
     };
-    return this.patiently(() => {
-      if (!this.access.hasOlderFormat()) this.access.write(save);
+    return this.whenUnlocked(() => {
+      if (!this.handle.hasOlderFormat()) this.handle.write(save);
     }, COUNT_READS_WAIT_MS);
   }
 
@@ -108,12 +108,12 @@ export class SqliteBackend implements Contract.Backend {
   }
 
   async load(snapshot: Contract.Snapshot, verify?: (loaded: Contract.Snapshot) => Promise<void>): Promise<void> {
-    // First as a reader, so that a refusal does not upgrade a store of the script.
+    // First as a reader, so that a refusal does not upgrade a store of the original.
     await this.read(refuseUnlessEmpty);
     await this.holdingLock(async (session) => {
-      const loader = await this.patiently(() => new Loader(session));
-      for await (const items of snapshot) await this.patiently(() => loader.add(items));
-      await this.patiently(() => loader.finish(newStoreId(session.db)));
+      const loader = await this.whenUnlocked(() => new Loader(session));
+      for await (const items of snapshot) await this.whenUnlocked(() => loader.add(items));
+      await this.whenUnlocked(() => loader.finish(newStoreId(session.db)));
       await verify?.(snapshotOf(session));
     });
   }
@@ -122,12 +122,12 @@ export class SqliteBackend implements Contract.Backend {
     const recorded = target.backend === "postgres" ? { ...target, url: withoutSecrets(target.url) } : target;
     return this.holdingLock(async (session) => {
       await copy(snapshotOf(session));
-      await this.patiently(() => markMoved(session.db, JSON.stringify(recorded)));
+      await this.whenUnlocked(() => markMoved(session.db, JSON.stringify(recorded)));
     });
   }
 
   async sweep(options?: { unasked: boolean }): Promise<number> {
-    if (options?.unasked && (await this.patiently(() => this.access.hasOlderFormat()))) return 0;
+    if (options?.unasked && (await this.whenUnlocked(() => this.handle.hasOlderFormat()))) return 0;
     for (let swept = 0; ; ) {
       const { userKeys, more } = await this.change(sweepSome);
       swept += userKeys;
@@ -136,8 +136,8 @@ export class SqliteBackend implements Contract.Backend {
   }
 
   compact(): Promise<void> {
-    return this.patiently(() =>
-      this.access.write((session) => {
+    return this.whenUnlocked(() =>
+      this.handle.write((session) => {
         session.write(({ db }) => db.exec("DELETE FROM counters WHERE value = 0"));
         session.db.exec("VACUUM file");
         emptyWal(session, 250);
@@ -146,10 +146,10 @@ export class SqliteBackend implements Contract.Backend {
   }
 
   inspect(): Promise<string[]> {
-    return this.patiently(() => {
-      const problems = inspectFile(this.access.fileConnection(), this.file);
+    return this.whenUnlocked(() => {
+      const problems = inspectFile(this.handle.fileConnection(), this.file);
       try {
-        return [...problems, ...this.access.read((session) => session.read(inspectTables))];
+        return [...problems, ...this.handle.read((session) => session.read(inspectTables))];
       } catch (error) {
         if (problems.length > 0 && faultOf(error) === "damaged") return problems;
         throw error;
@@ -158,66 +158,66 @@ export class SqliteBackend implements Contract.Backend {
   }
 
   close(): Promise<void> {
-    return this.patiently(() => {
-      for (const access of [...this.others, this.access]) access.close();
+    return this.whenUnlocked(() => {
+      for (const handle of [...this.others, this.handle]) handle.close();
     });
   }
 
   /** Undefined on any failure, for a transaction to find out why: the store may be locked, or have moved. */
-  private getAlone(key: string): Contract.Read | undefined {
+  private getOne(key: string): Contract.Read | undefined {
     try {
-      const now = this.access.now();
-      return { entries: [this.access.read((session) => getEntry(session, key, now))], now };
+      const now = this.handle.now();
+      return { entries: [this.handle.read((session) => getEntry(session, key, now))], now };
     } catch {
       return undefined;
     }
   }
 
   /** Taking and dropping the read lock costs more than a lookup, so calls that arrive together share one. */
-  private getTogether(keys: readonly string[]): Promise<Contract.Read> {
-    if (!this.gathering) {
+  private getBatched(keys: readonly string[]): Promise<Contract.Read> {
+    if (!this.batch) {
       const asked: (readonly string[])[] = [];
       const reads = Promise.resolve().then(() => {
-        this.gathering = undefined;
-        const alone = asked.length === 1 && keys.length === 1 && this.getAlone(keys[0] as string);
-        return alone ? [alone] : this.read((session) => getEntries(session, asked, this.access.now()));
+        this.batch = undefined;
+        const alone = asked.length === 1 && keys.length === 1 && this.getOne(keys[0] as string);
+        return alone ? [alone] : this.read((session) => getEntries(session, asked, this.handle.now()));
       });
-      this.gathering = { asked, reads };
+      this.batch = { asked, reads };
     }
-    const at = this.gathering.asked.push(keys) - 1;
-    return this.gathering.reads.then((reads) => reads[at] as Contract.Read);
+    const at = this.batch.asked.push(keys) - 1;
+    return this.batch.reads.then((reads) => reads[at] as Contract.Read);
   }
 
-  private patiently<T>(attempt: () => T, waitMs?: number): Promise<T> {
+  private whenUnlocked<T>(attempt: () => T, waitMs?: number): Promise<T> {
     return retryWhileBusy(this.file, attempt, waitMs).catch(this.fail);
   }
 
   private readonly fail = (error: unknown): Promise<never> => Promise.reject(localError(error, this.file));
 
   private read<T>(work: (session: Session) => T): Promise<T> {
-    const attempt = () => this.access.read((session) => session.read(work));
+    const attempt = () => this.handle.read((session) => session.read(work));
     try {
       return Promise.resolve(attempt());
     } catch (error) {
-      return faultOf(error) === "busy" ? this.patiently(attempt) : this.fail(error);
+      return faultOf(error) === "busy" ? this.whenUnlocked(attempt) : this.fail(error);
     }
   }
 
   private change<T>(work: (writer: Writer) => T): Promise<T> {
     const transact = (session: Session) => {
-      let keptUp = false;
+      let ranUpkeep = false;
       const result = session.write(() => {
-        const writer = new Writer(session, this.access.now());
+        const writer = new Writer(session, this.handle.now());
         const result = work(writer);
         writer.finish();
-        keptUp = keepUp(writer, this.options.history ?? limits.history.sqlite);
+        ranUpkeep = runUpkeep(writer, this.options.history ?? limits.history.sqlite);
         return result;
       });
-      if (keptUp) this.walGuard.check(session);
+      if (ranUpkeep) this.walGuard.check(session);
       return result;
     };
     try {
-      const result = this.turns.take(() => this.access.write(transact));
+      const result = this.fairLock.take(() => this.handle.write(transact));
       return result instanceof Promise ? result.catch(this.fail) : Promise.resolve(result);
     } catch (error) {
       return this.fail(error);
@@ -225,14 +225,14 @@ export class SqliteBackend implements Contract.Backend {
   }
 
   /** Begins a transaction on a new connection. Closing that undoes whatever was not committed. */
-  private async beginApart(mode: "read" | "write") {
+  private async beginOnNewConnection(mode: "read" | "write") {
     await this.head();
     // A move is synced whatever the setting: its source is about to be given up.
-    const access = new Access(this.file, { ...this.options, durability: "disk" });
-    this.others.add(access);
+    const handle = new StoreHandle(this.file, { ...this.options, durability: "disk" });
+    this.others.add(handle);
     const end = () => {
-      this.others.delete(access);
-      access.close();
+      this.others.delete(handle);
+      handle.close();
     };
     const begin = (session: Session) => {
       session.db.rollBack();
@@ -240,7 +240,7 @@ export class SqliteBackend implements Contract.Backend {
       return session.refresh();
     };
     try {
-      return { access, end, session: await this.patiently(() => access[mode](begin)) };
+      return { handle, end, session: await this.whenUnlocked(() => handle[mode](begin)) };
     } catch (error) {
       end();
       throw error;
@@ -248,10 +248,10 @@ export class SqliteBackend implements Contract.Backend {
   }
 
   private async *streamSnapshot(): AsyncGenerator<Contract.SnapshotItem[]> {
-    const { access, session, end } = await this.beginApart("read");
+    const { handle, session, end } = await this.beginOnNewConnection("read");
     try {
       for await (const page of snapshotOf(session)) {
-        if (access.isStale()) {
+        if (handle.isStale()) {
           const message = `${this.file} changed during the copy, and this user cannot lock it. Try again.`;
           throw new MemorySyncError("unavailable", message);
         }
@@ -264,11 +264,11 @@ export class SqliteBackend implements Contract.Backend {
 
   /** Errors from `work` pass as they are, since the caller's own callbacks run in it. */
   private async holdingLock(work: (session: Session) => Promise<void>): Promise<void> {
-    const { session, end } = await this.beginApart("write");
+    const { session, end } = await this.beginOnNewConnection("write");
     try {
-      await this.patiently(() => session.upgrade());
+      await this.whenUnlocked(() => session.upgrade());
       await work(session);
-      await this.patiently(() => session.db.exec("COMMIT"));
+      await this.whenUnlocked(() => session.db.exec("COMMIT"));
       emptyWal(session, 25);
     } finally {
       end();

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { unsafeFileSystem } from "../local/file-system.js";
 import { damagedStore, faultOf } from "../local/local-errors.js";
 import { Connection } from "./connection.js";
-import { createTables, type Layout, layoutOf, shutOutScript } from "./format.js";
+import { createTables, type Layout, layoutOf, shutOutOriginal } from "./format.js";
 import { setDurability } from "./settings.js";
 import { leaveWal, usesWal } from "./shared-mount.js";
 
@@ -98,13 +98,13 @@ function openAnyway(file: string): OpenFile {
 function openChecked(file: string): OpenFile {
   if (sizeOfFile(`${file}-wal`)) {
     const reader = open(file, "read");
-    if (reader.layout === "script") return reader;
+    if (reader.layout === "original") return reader;
     reader.db.close();
   }
   return open(file, "write");
 }
 
-/** Creates the store if it is missing. A store of the script is still the script's when this returns. */
+/** Creates the store if it is missing. A store of the original is still the original's when this returns. */
 export function openForWriting(file: string, now: number): OpenFile {
   if (!exists(file)) createEmptyFile(file);
   const unsafe = unsafeFileSystem(dirname(file));
@@ -144,6 +144,6 @@ function createIfBlank(db: Connection, file: string, now: number): Layout {
   const layout = layoutOf(db, file);
   if (layout !== "blank") return layout;
   createTables(db, now);
-  shutOutScript(db);
+  shutOutOriginal(db);
   return "current";
 }

@@ -18,7 +18,7 @@ const EXPIRED = `SELECT key FROM entries INDEXED BY entries_by_expiry
   WHERE (log_row = 0) = 0 AND expires_at <= ? LIMIT ?`;
 
 /** The chores that commits share, each done once in many commits. True when they were due. */
-export function keepUp(writer: Writer, history: number): boolean {
+export function runUpkeep(writer: Writer, history: number): boolean {
   const { session, now, writes, bytes, lastCommitAfter } = writer;
   const { state } = session;
   const overLength = state.revision - state.floor - history > Math.min(TRIM_REVISIONS, history / 4);

@@ -4,7 +4,7 @@ import type { BackendOptions } from "../backend.js";
 import { faultOf } from "../local/local-errors.js";
 import type { Connection } from "./connection.js";
 import { layoutOf } from "./format.js";
-import { copyOfScriptStore, upgradeScriptStore } from "./original-store.js";
+import { copyOfOriginalStore, upgradeOriginalStore } from "./original-store.js";
 import { Session } from "./session.js";
 import { tune } from "./settings.js";
 import { type OpenFile, openForReading, openForWriting } from "./store-file.js";
@@ -13,9 +13,9 @@ import { type OpenFile, openForReading, openForWriting } from "./store-file.js";
  * One connection to the store at a path, opened again whenever the file is replaced, upgraded or becomes
  * writable. Every method may throw SQLite's "locked", and can then be tried again.
  */
-export class Access {
+export class StoreHandle {
   private opened: OpenFile | undefined;
-  /** On a store of the script, this is a session on a copy of it. */
+  /** On a store of the original, this is a session on a copy of it. */
   private session: Session | undefined;
   private copiedVersion: number | undefined;
   private checkedAt = 0;
@@ -66,14 +66,14 @@ export class Access {
     return this.opened?.access === "frozen" && !this.opened.isCurrent();
   }
 
-  /** The connection to the file itself, which for a store of the script is not that of its session. */
+  /** The connection to the file itself, which for a store of the original is not that of its session. */
   fileConnection(): Connection {
     return this.connected().db;
   }
 
   /** True when the next write would upgrade the store. */
   hasOlderFormat(): boolean {
-    return this.read((session) => session.read(() => session.hasOlderFormat)) || this.opened?.layout === "script";
+    return this.read((session) => session.read(() => session.hasOlderFormat)) || this.opened?.layout === "original";
   }
 
   close(): void {
@@ -88,8 +88,8 @@ export class Access {
     const isUpgraded = db.transaction("BEGIN", () => {
       const version = db.dataVersion();
       if (version === this.copiedVersion) return false;
-      if (layoutOf(db, this.file) !== "script") return true;
-      const copy = copyOfScriptStore(db, this.file);
+      if (layoutOf(db, this.file) !== "original") return true;
+      const copy = copyOfOriginalStore(db, this.file);
       this.session?.db.close();
       this.session = copy;
       this.copiedVersion = version;
@@ -127,7 +127,7 @@ export class Access {
     const opened = openForWriting(this.file, this.now());
     let backup: string | undefined;
     try {
-      if (opened.layout === "script") backup = upgradeScriptStore(opened.db, this.file);
+      if (opened.layout === "original") backup = upgradeOriginalStore(opened.db, this.file);
     } catch (error) {
       opened.db.close();
       throw error;
