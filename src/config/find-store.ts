@@ -1,7 +1,8 @@
-import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync, lstatSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { MemorySyncError } from "../errors.js";
 import type { LocalLocation, Location } from "../storage/backend.js";
+import { realPathOf } from "../storage/local/store-folder.js";
 import { STORE_FILES } from "../storage/location.js";
 import {
   type ConfigFile,
@@ -76,13 +77,7 @@ function placeOf({ path, url }: Place, cwd: string, both: string): Place | undef
 
 function isSamePlace(one: Place, other: Place): boolean {
   if (one.path === undefined || other.path === undefined) return one.url === other.url;
-  return one.path === other.path || withoutLinks(one.path) === withoutLinks(other.path);
-}
-
-/** The end of the path need not exist yet. */
-function withoutLinks(path: string): string {
-  if (existsSync(path)) return realpathSync(path);
-  return path === dirname(path) ? path : join(withoutLinks(dirname(path)), basename(path));
+  return one.path === other.path || realPathOf(one.path) === realPathOf(other.path);
 }
 
 /** Anyone can put things in a sticky folder such as /tmp, so for root, who owns it, its owner says nothing. */

@@ -7,6 +7,12 @@ import * as out from "../schemas/output.js";
 import type { ChangePage } from "../storage/backend.js";
 import { flag, integer, limit, operation, text, wait } from "./operation.js";
 
+function refuseCursorPast(revision: number, cursor: number, floor: number): void {
+  if (cursor <= revision) return;
+  const message = `The store is at revision ${revision}, so cursor ${cursor} is from another store. Start again without it.`;
+  throw new MemorySyncError("not_found", message, { oldest_cursor: floor });
+}
+
 export const changeOperations = {
   history: operation({
     summary: "List a key's past values, newest first, as far back as the log goes.",
@@ -52,10 +58,7 @@ export const changeOperations = {
       const range = prefix !== undefined || kind === "key" ? userRange(prefix) : kind && rangeOfKind(kind);
       const head = await store.head();
       let cursor = after ?? (from_now ? head.revision : head.floor);
-      if (cursor > head.revision) {
-        const message = `The store is at revision ${head.revision}, so cursor ${cursor} is from another store. Start again without it.`;
-        throw new MemorySyncError("not_found", message, { oldest_cursor: head.floor });
-      }
+      refuseCursorPast(head.revision, cursor, head.floor);
       let more = false;
       let isAtStart = after === undefined && !from_now;
       const nextPage = async (): Promise<ChangePage> => {
@@ -71,6 +74,8 @@ export const changeOperations = {
       const probe = async () => {
         do {
           const page = await nextPage();
+          // The store may have been made anew during the wait.
+          refuseCursorPast(page.cursor, cursor, 0);
           ({ cursor, more } = page);
           isAtStart = false;
           const changes = page.changes.flatMap((change) => presentChange(call, change, kind) ?? []);

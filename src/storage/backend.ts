@@ -102,6 +102,15 @@ export interface PostgresLocation {
   url: string;
 }
 
+/** What a sealed store records of where it went. Format 1 has only the location. */
+export type Pointer = Location & {
+  /** When the store was first made, which its copy keeps. */
+  created?: number;
+  /** Between two folders: the real path of the sealed one, and the way from there to the new one. */
+  from?: string;
+  relative?: string;
+};
+
 export interface BackendOptions {
   durability: "disk" | "process";
   /** The log keeps at least this many revisions, within `limits.historyBytes`, and always the last commit whole. */

@@ -1,12 +1,12 @@
 import { MemorySyncError } from "../errors.js";
-import type { Location } from "./backend.js";
+import type { Pointer } from "./backend.js";
 import { describeLocation } from "./location.js";
 
 /** Thrown by a sealed store. `Store` follows a local target; the message is for when it cannot. */
 export class MovedStoreError extends MemorySyncError {
   constructor(
     from: string,
-    readonly target: Location,
+    readonly target: Pointer,
   ) {
     const to = describeLocation(target);
     const flag = target.backend === "postgres" ? "--url" : "--path";

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { open, rename, rm, writeFile } from "node:fs/promises";
+import { open, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { MemorySyncError } from "../../errors.js";
 import type { Location } from "../../storage/backend.js";
 import { localError } from "../../storage/local/local-errors.js";
+import { renameOver } from "../../storage/local/rename-over.js";
 import { syncFolder } from "../../storage/local/sync-folder.js";
 import { STORE_FILES } from "../../storage/location.js";
 import { FORMAT_NAME } from "./export-format.js";
@@ -18,7 +19,7 @@ export async function writeExportFile(path: string, text: AsyncIterable<string>,
     const file = await checkedTarget(path, store);
     temporary = join(dirname(file), `.export-${randomUUID()}.tmp`);
     await writeFile(temporary, text, { flag: "wx", mode: 0o600, flush: true });
-    await rename(temporary, file);
+    renameOver(temporary, file);
     syncFolder(dirname(file));
   } catch (error) {
     if (temporary) await rm(temporary, { force: true });

@@ -1,23 +1,28 @@
-import { chmodSync, existsSync, mkdirSync, rmdirSync, rmSync, statSync } from "node:fs";
+import { chmodSync, existsSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { storesIn } from "../../config/find-store.js";
 import { MemorySyncError } from "../../errors.js";
 import type { Backend, BackendOptions, LocalLocation, Location } from "../../storage/backend.js";
 import { openBackend } from "../../storage/drivers.js";
 import { localError } from "../../storage/local/local-errors.js";
-import { describeLocation, STORE_FILES } from "../../storage/location.js";
+import { makeStoreFolder } from "../../storage/local/store-folder.js";
+import { describeLocation, MARKER_FILES, STORE_FILES } from "../../storage/location.js";
 import { MovedStoreError, targetNotEmpty } from "../../storage/storage-errors.js";
 
 /** Every file that a backend may make in its folder. */
 const FILES = {
-  file: [STORE_FILES.file, ".memory-sync.lock", ".memory-sync.marker"],
-  sqlite: ["", "-wal", "-shm", "-journal", "-creating"].map((suffix) => STORE_FILES.sqlite + suffix),
+  file: [STORE_FILES.file, ".memory-sync.lock", MARKER_FILES.file],
+  sqlite: [
+    ...["", "-wal", "-shm", "-journal", "-creating"].map((end) => STORE_FILES.sqlite + end),
+    MARKER_FILES.sqlite,
+  ],
 };
 
 /** A store that is about to be filled, and that is taken away again if it was made for a copy that failed. */
 export class Target {
   private backend: Backend | undefined;
   private isNew = false;
+  private hadIgnoreFile = false;
   private firstNewFolder: string | undefined;
   private readonly options: BackendOptions;
 
@@ -67,6 +72,7 @@ export class Target {
     if (location.backend === "postgres" || !this.isNew || (backend && head?.revision !== revision)) return false;
     try {
       for (const name of FILES[location.backend]) rmSync(join(location.path, name), { force: true });
+      if (!this.hadIgnoreFile) rmSync(join(location.path, ".gitignore"), { force: true });
       for (let at = location.path; firstNewFolder && at.length >= firstNewFolder.length; at = dirname(at))
         rmdirSync(at);
     } catch {
@@ -83,7 +89,8 @@ export class Target {
 
   private makeFolder({ path }: LocalLocation, model: LocalLocation | undefined): void {
     try {
-      this.firstNewFolder = mkdirSync(path, { recursive: true });
+      this.hadIgnoreFile = existsSync(join(path, ".gitignore"));
+      this.firstNewFolder = makeStoreFolder(path);
       if (this.firstNewFolder && model) chmodSync(path, statSync(model.path).mode | 0o700);
     } catch (error) {
       throw localError(error, path);

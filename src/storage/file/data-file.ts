@@ -1,4 +1,6 @@
 import type { Stats } from "node:fs";
+import { renameOver } from "../local/rename-over.js";
+import { behindLinks } from "../local/store-folder.js";
 import { syncFolder } from "../local/sync-folder.js";
 import { STORE_FILES } from "../location.js";
 import { byteLengthOf } from "./document.js";
@@ -75,8 +77,7 @@ export class DataFile {
 
   /** Call it under the lock. Gives undefined, having changed nothing, if the file is no longer as in `previous`. */
   replace(chunks: Buffer[], previous: Stats | undefined, syncing: Syncing): FileContents | undefined {
-    const isLink = previous && fs.lstatSync(this.path, { throwIfNoEntry: false })?.isSymbolicLink();
-    const target = isLink ? fs.realpathSync(this.path) : this.path;
+    const target = behindLinks(this.path);
     // One name for every writer, so that those who are killed leave one file between them.
     const temporary = join(dirname(target), ".shared_data.tmp");
     const descriptor = createAfresh(temporary, previous ? previous.mode & 0o777 : 0o666);
@@ -90,7 +91,7 @@ export class DataFile {
       const written = fs.fstatSync(descriptor);
       // An editor takes no lock, and may have saved since the file was read.
       if (previous ? !isSameFile(previous, this.stat()) : this.stat()) return undefined;
-      fs.renameSync(temporary, target);
+      renameOver(temporary, target);
       // The rename moved ctime. The rest stays as written, in case an edit has already followed.
       seen = { chunks, at: Date.now(), stats: Object.assign(written, { ctimeMs: fs.fstatSync(descriptor).ctimeMs }) };
     } finally {

@@ -1,19 +1,24 @@
+import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode } from "../../errors.js";
 import type { BackendOptions } from "../backend.js";
+import { HistoryGuard } from "../local/history-guard.js";
+import { behindLinks } from "../local/store-folder.js";
 import { MovedStoreError } from "../storage-errors.js";
 import { DataFile, type FileContents, type Syncing } from "./data-file.js";
 import { byteLengthOf, type Document, decodeUntouched, emptyDocument, encodeDocument } from "./document.js";
 import { Draft } from "./draft.js";
 import { missingFile } from "./file-errors.js";
 import { FolderLock } from "./folder-lock.js";
+import { continues, positionOf, renumber, type SeenDocument } from "./history.js";
 
 interface Loaded {
   document: Document;
   seen: FileContents;
   /** The file holds edits from outside that have no revisions yet. */
   needsSaving: boolean;
-  wasRewound?: boolean;
+  /** It has lost changes that were seen here, and is still to be renumbered. */
+  wasRewound: boolean;
 }
 
 export interface Update<Result> {
@@ -42,6 +47,7 @@ const SAVING_MS = 50;
 export class DocumentFile {
   readonly file: DataFile;
   private readonly lock: FolderLock;
+  private readonly history: HistoryGuard<SeenDocument>;
   private loaded: Loaded | undefined;
   private recordAfter = 0;
   private queue: Promise<unknown> = Promise.resolve();
@@ -52,7 +58,8 @@ export class DocumentFile {
     private readonly options: BackendOptions,
   ) {
     this.file = new DataFile(folder);
-    this.lock = new FolderLock(folder);
+    this.lock = new FolderLock(this.file.path);
+    this.history = new HistoryGuard(this.file.path, options.notify);
   }
 
   now(): number {
@@ -73,11 +80,15 @@ export class DocumentFile {
   /** Takes no lock, except to record an edit from outside where it can. */
   async read(): Promise<Document> {
     let loaded = await this.load(false);
-    if (loaded.needsSaving && !loaded.document.header.moved_to && this.writers === 0) {
+    const { needsSaving, wasRewound, document } = loaded;
+    // An empty store is left for an import to fill.
+    const mustSave = wasRewound && document.header.revision > 0;
+    if (!document.header.moved_to && (mustSave || (needsSaving && !wasRewound && this.writers === 0))) {
       try {
-        await this.update(() => ({ result: undefined }), { waitMs: RECORDING.waitMs });
+        await this.update(() => ({ result: undefined }), mustSave ? {} : { waitMs: RECORDING.waitMs });
       } catch {
-        // Read-only, full or busy. The edit is still read, under revisions that no check will accept.
+        // Read-only, full or busy. An edit is still read, under revisions that no check will accept.
+        if (mustSave && this.recordAfter < loaded.seen.at) this.history.cannotRenumber();
         this.recordAfter = Date.now() + RECORDING.againMs;
       }
       loaded = await this.load(false);
@@ -86,7 +97,8 @@ export class DocumentFile {
   }
 
   unlessMoved(document: Document): Document {
-    if (document.header.moved_to) throw new MovedStoreError(this.file.folder, document.header.moved_to);
+    const { moved_to, created } = document.header;
+    if (moved_to) throw new MovedStoreError(dirname(behindLinks(this.file.path)), { created, ...moved_to });
     return document;
   }
 
@@ -104,6 +116,7 @@ export class DocumentFile {
   /** As `update`, for a change that takes its time and cannot be run twice. False if an editor saved meanwhile. */
   updateOnce(change: (document: Document) => Promise<Update<void>>): Promise<boolean> {
     return this.locked(undefined, async () => {
+      this.lock.marker.renewUntilReleased();
       const { document, seen } = await this.loadForWriting();
       const { next = document, checkSize } = await change(document);
       return this.save(next, seen, this.syncing(), checkSize);
@@ -152,26 +165,31 @@ export class DocumentFile {
       const loaded = await this.load(true);
       this.unlessMoved(loaded.document);
       if (!loaded.needsSaving) return loaded;
-      if (!this.save(loaded.document, loaded.seen, this.syncing())) continue;
-      if (loaded.wasRewound) {
-        this.options.notify(`${this.file.path} was replaced by another copy. Later changes that it lacks are gone.`);
+      if (this.save(loaded.document, loaded.seen, this.syncing(), undefined, loaded.wasRewound)) {
+        return this.loaded as Loaded;
       }
-      return this.loaded as Loaded;
     }
   }
 
-  private save(document: Document, previous: FileContents | undefined, syncing: Syncing, check?: SizeCheck) {
+  private save(
+    document: Document,
+    previous: FileContents | undefined,
+    syncing: Syncing,
+    check?: SizeCheck,
+    wasRewound = false,
+  ) {
     const chunks = encodeDocument(document);
     check?.(previous?.stats.size ?? 0, byteLengthOf(chunks));
     const seen = this.file.replace(chunks, previous?.stats, syncing);
     if (!seen) return false;
-    this.loaded = { document, seen, needsSaving: false };
-    this.lock.highWater = document.header.revision;
+    this.loaded = { document, seen, needsSaving: false, wasRewound: false };
+    this.lock.marker.highWater = document.header.revision;
+    this.history.saw(positionOf(document), wasRewound);
     return true;
   }
 
   private async load(willSave: boolean): Promise<Loaded> {
-    const highWater = willSave ? this.lock.highWater : 0;
+    const highWater = willSave ? this.lock.marker.highWater : 0;
     const isRecorded = ({ needsSaving, document }: Loaded) => !needsSaving && document.header.revision >= highWater;
     const { loaded } = this;
     if (loaded && (!willSave || isRecorded(loaded)) && this.file.isStill(loaded.seen)) return loaded;
@@ -180,12 +198,7 @@ export class DocumentFile {
       const seen = this.file.read();
       try {
         if (!seen) throw missingFile(this.file.path);
-        const document = decodeUntouched(seen.bytes);
-        let fresh: Loaded | undefined = document && { document, seen, needsSaving: false };
-        if (!fresh || !isRecorded(fresh)) {
-          const { readEdited } = await import("./outside-edits.js");
-          fresh = { seen, ...readEdited(this.file.path, seen.bytes, { now: this.now(), highWater, willSave }) };
-        }
+        const fresh = await this.decode(seen, highWater, willSave);
         // Revisions that are about to be saved are shown to nobody until they are.
         if (!(willSave && fresh.needsSaving) || fresh.document.header.moved_to) this.loaded = fresh;
         return fresh;
@@ -197,5 +210,25 @@ export class DocumentFile {
         await sleep(SAVING_MS);
       }
     }
+  }
+
+  private async decode(seen: FileContents & { bytes: Buffer }, highWater: number, willSave: boolean): Promise<Loaded> {
+    const untouched = decodeUntouched(seen.bytes);
+    const before = this.loaded;
+    const { document, needsSaving, savedRevision } = untouched
+      ? { document: untouched, needsSaving: false, savedRevision: untouched.header.revision }
+      : (await import("./outside-edits.js")).readEdited(this.file.path, seen.bytes, { now: this.now(), willSave });
+    // Another call got further during the import, and must not make these bytes look like an older copy.
+    if (this.loaded !== before) return this.load(willSave);
+    const position = { ...positionOf(document), revision: savedRevision };
+    const lostThrough = this.history.lostThrough(position, highWater, (old) => continues(document, old.document));
+    if (lostThrough === 0 && !needsSaving) this.history.saw(position);
+    if (lostThrough === 0) return { document, seen, needsSaving, wasRewound: false };
+    return {
+      document: willSave ? renumber(document, lostThrough) : document,
+      seen,
+      needsSaving: true,
+      wasRewound: true,
+    };
   }
 }

@@ -20,6 +20,8 @@ export interface Header {
   next_expiry: number | null;
   /** When to look for expired quiet entries. */
   next_sweep: number | null;
+  /** See `Position`. */
+  renumbered?: number;
   moved_to?: Location;
 }
 

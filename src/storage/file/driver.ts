@@ -1,11 +1,8 @@
 import type { Driver, LocalLocation } from "../backend.js";
 import { localError } from "../local/local-errors.js";
-import { syncFolder } from "../local/sync-folder.js";
+import { makeStoreFolder } from "../local/store-folder.js";
 import { DocumentFile } from "./document-file.js";
 import { FileBackend } from "./file-backend.js";
-
-const { mkdirSync } = process.getBuiltinModule("node:fs");
-const { dirname } = process.getBuiltinModule("node:path");
 
 export const driver: Driver<LocalLocation> = {
   async open({ path }, options, create) {
@@ -13,7 +10,7 @@ export const driver: Driver<LocalLocation> = {
     try {
       if (!store.file.stat()) {
         if (!create) return undefined;
-        makeFolder(path);
+        makeStoreFolder(path);
         await store.create();
       }
       await store.read();
@@ -24,9 +21,3 @@ export const driver: Driver<LocalLocation> = {
     }
   },
 };
-
-/** A new folder is on disk only once its parent is. */
-function makeFolder(path: string): void {
-  const first = mkdirSync(path, { recursive: true });
-  for (let made = path; first && made.length >= first.length; made = dirname(made)) syncFolder(dirname(made));
-}

@@ -152,6 +152,7 @@ function headerOf(text: EditedText): Header {
   if (moved_to !== undefined && !(isObject(moved_to) && typeof (moved_to.path ?? moved_to.url) === "string")) {
     text.refuse([HEADER_KEY, "moved_to"], DAMAGED);
   }
-  const rest = { next_expiry: null, next_sweep: null };
+  const renumbered = Number(fields.get("renumbered"));
+  const rest = { next_expiry: null, next_sweep: null, ...(renumbered > 0 && { renumbered }) };
   return { ...Object.fromEntries(known), ...rest, ...(moved_to !== undefined && { moved_to }) };
 }

@@ -1,3 +1,4 @@
+import { basename, dirname } from "node:path";
 import { hasCode, MemorySyncError } from "../../errors.js";
 import { limits } from "../../limits.js";
 import type {
@@ -15,8 +16,9 @@ import { fillPage } from "../fill-page.js";
 import { isUserKey } from "../key-space.js";
 import { unsafeFileSystem } from "../local/file-system.js";
 import { localError } from "../local/local-errors.js";
+import { behindLinks } from "../local/store-folder.js";
 import { watchFolder } from "../local/watch-folder.js";
-import { STORE_FILES, withoutSecrets } from "../location.js";
+import { withoutSecrets } from "../location.js";
 import { targetNotEmpty } from "../storage-errors.js";
 import { applyCommit, sweepExpired, trimLog } from "./commits.js";
 import { type Document, FORMAT, withFurtherKeysOf } from "./document.js";
@@ -132,7 +134,8 @@ export class FileBackend implements Backend {
   }
 
   subscribe(listener: () => void) {
-    const stop = watchFolder(this.store.file.folder, STORE_FILES.file, listener);
+    const file = behindLinks(this.store.file.path);
+    const stop = watchFolder(dirname(file), basename(file), listener);
     this.subscriptions.add(stop);
     return () => {
       this.subscriptions.delete(stop);

@@ -15,8 +15,6 @@ import { asLogged } from "./snapshots.js";
 
 export interface Reading {
   now: number;
-  /** The last revision that was ever saved in this folder. */
-  highWater: number;
   /**
    * True when the result will be saved. Revisions that are not saved could be given again to a second edit,
    * so otherwise an edited entry shows one that is already spent, and every check against it fails.
@@ -28,25 +26,17 @@ export interface Edited {
   document: Document;
   /** It holds something that is still to be recorded. */
   needsSaving: boolean;
-  /** An older copy was saved over the file. */
-  wasRewound: boolean;
+  /** The head as the file has it, before its edits took revisions. 0 if it has none of this program's keys. */
+  savedRevision: number;
 }
 
 /** The document for a file that something else saved. */
 export function readEdited(path: string, bytes: Buffer, reading: Reading): Edited {
   const file = parseEditedFile(path, bytes);
-  if (!file.own) return { document: fromOriginal(file, reading), needsSaving: true, wasRewound: reading.highWater > 0 };
+  if (!file.own) return { document: fromOriginal(file, reading), needsSaving: true, savedRevision: 0 };
   const draft = startDraft(file, file.own.header, reading.now);
-  const wasRewound = reading.willSave && skipSpentRevisions(draft.header, reading.highWater);
   const edits = takeEntries(draft, file.entries, file.own, reading);
-  return { document: draft.finish(), needsSaving: wasRewound || edits > 0, wasRewound };
-}
-
-/** No revision is given twice, and whoever follows the log must start again. */
-function skipSpentRevisions(header: Header, highWater: number): boolean {
-  if (header.revision >= highWater) return false;
-  header.floor = header.revision = highWater + 1;
-  return true;
+  return { document: draft.finish(), needsSaving: edits > 0, savedRevision: file.own.header.revision };
 }
 
 /** A draft with all but the entries and the log. */
@@ -62,7 +52,7 @@ function startDraft(file: EditedFile, header: Header, now: number): Draft {
   return draft;
 }
 
-function fromOriginal(file: EditedFile, { now, highWater }: Reading): Document {
+function fromOriginal(file: EditedFile, { now }: Reading): Document {
   const { agents, entries } = file;
   const events = file.events.map((event) => JSON.parse(event));
   const [header, ...items] = originalItems({
@@ -73,15 +63,12 @@ function fromOriginal(file: EditedFile, { now, highWater }: Reading): Document {
     events,
   });
   if (header?.kind !== "header") throw new Error("A snapshot starts with its header.");
-  // Where a script dropped this program's keys from the file, numbering goes on from where it was.
-  const spent = highWater === 0 ? 0 : highWater + 1;
-  const revisions = { revision: header.revision + spent, floor: header.floor + spent };
+  const revisions = { revision: header.revision, floor: header.floor };
   const draft = startDraft(file, { ...emptyDocument(header.created).header, ...revisions }, now);
   const fields = new Map(entries.map((entry) => [entry.key, entry.fields]));
   for (const item of items) {
     if (item.kind === "counter") draft.count(item.name, item.value);
     if (item.kind !== "entry" && item.kind !== "change") continue;
-    item.revision += spent;
     if (item.kind === "entry") draft.put(item, false, fields.get(item.key));
     else draft.log(asLogged(draft, item));
   }

@@ -28,7 +28,8 @@ export function faultOf(error: unknown): Fault | undefined {
 }
 
 /** Makes `retryWhileBusy` try again, as SQLite's own refusal does. */
-export const lockedError = (): Error => Object.assign(new Error("database is locked"), { code: "ERR_SQLITE_ERROR" });
+export const lockedError = (holder?: number): Error =>
+  Object.assign(new Error("database is locked"), { code: "ERR_SQLITE_ERROR", holder });
 
 /** An error from `node:fs` or SQLite about the file or folder `place`, as one that says what to do. */
 export function localError(error: unknown, place: string): MemorySyncError {

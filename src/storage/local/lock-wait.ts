@@ -9,15 +9,17 @@ import { faultOf } from "./local-errors.js";
  */
 export async function retryWhileBusy<T>(place: string, attempt: () => T, waitMs: number = limits.lockWaitMs) {
   for (let began: number | undefined; ; ) {
+    let holder: number | undefined;
     try {
       return attempt();
     } catch (error) {
       if (faultOf(error) !== "busy") throw error;
+      ({ holder } = error as { holder?: number });
     }
     began ??= uptimeMs();
     const waited = uptimeMs() - began;
     if (waited >= waitMs) {
-      const message = `Another process has kept ${place} locked for ${Math.round(waitMs / 1000)} seconds. Nothing was changed. Let it finish or stop it, then try again.`;
+      const message = `${holder ? `Process ${holder}` : "Another process"} has kept ${place} locked for ${Math.round(waitMs / 1000)} seconds. Nothing was changed. Let it finish or stop it, then try again.`;
       throw new MemorySyncError("unavailable", message);
     }
     // No backing off at first, or those who waited longest would be the least likely to win.

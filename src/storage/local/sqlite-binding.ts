@@ -26,23 +26,38 @@ interface Binding {
 let binding: Binding | undefined;
 
 /** Opens (and, unless `readOnly`, creates) a database. It never waits for a lock: see `lock-wait.ts`. */
-export function openDatabase(path: string, { readOnly = false } = {}): Database {
-  binding ??= hasSafeBuiltIn() ? (process.getBuiltinModule("node:sqlite") as Binding) : loadPackage();
+export function openDatabase(path: string, { readOnly = false, isOnlyALock = false } = {}): Database {
+  // A file that is only locked has no WAL, so any version will do for it.
+  if (isOnlyALock && hasQuietBuiltIn()) return new (builtIn().DatabaseSync)(path, { readOnly });
+  binding ??= chooseBinding();
   return new binding.DatabaseSync(path, { readOnly });
 }
 
-/**
- * Earlier versions warn on stderr or carry a SQLite that can corrupt a WAL under several writers. From here
- * on the built-in one is a must: two copies of SQLite in one process do not see each other's locks.
- */
-function hasSafeBuiltIn(): boolean {
+const builtIn = () => process.getBuiltinModule("node:sqlite") as Binding;
+
+/** Earlier versions warn on stderr. */
+function hasQuietBuiltIn(): boolean {
   const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
   return major > 25 || (major === 25 && minor >= 9) || (major === 24 && minor >= 16);
 }
 
+/** The built-in one wherever it will do: two copies of SQLite in one process do not see each other's locks. */
+function chooseBinding(): Binding {
+  if (!hasQuietBuiltIn()) return loadPackage("Use Node 24.16 or later");
+  // A system's own Node may be linked to the system's SQLite, so Node's version does not tell.
+  const db = new (builtIn().DatabaseSync)(":memory:", { readOnly: false });
+  const { version } = db.prepare("SELECT sqlite_version() AS version").get() as { version: string };
+  db.close();
+  const [major = 0, minor = 0, patch = 0] = version.split(".").map(Number);
+  if (major * 1e6 + minor * 1e3 + patch >= 3_051_003) return builtIn();
+  return loadPackage(
+    `This Node has SQLite ${version}, which can corrupt a WAL under several writers. Use one with 3.51.3 or later`,
+  );
+}
+
 const PACKAGE = "@photostructure/sqlite";
 
-function loadPackage(): Binding {
+function loadPackage(advice: string): Binding {
   const { existsSync } = process.getBuiltinModule("node:fs");
   const load = process.getBuiltinModule("node:module").createRequire(import.meta.url);
   try {
@@ -53,7 +68,7 @@ function loadPackage(): Binding {
     return (prebuilt && loadAddon(prebuilt)) || load(PACKAGE);
   } catch (cause) {
     const reason = messageOf(cause).split("\n")[0];
-    const message = `SQLite could not be loaded (${reason}). Use Node 24.16 or later, or install memory-sync again with its optional dependency ${PACKAGE}.`;
+    const message = `SQLite could not be loaded (${reason}). ${advice}, or install memory-sync again with its optional dependency ${PACKAGE}.`;
     throw new MemorySyncError("unavailable", message, {}, { cause });
   }
 }

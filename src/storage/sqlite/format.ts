@@ -39,7 +39,8 @@ export function readFormat(db: Connection, file: string): number {
 export function upgradeFormat(db: Connection): void {
   // A rename checks every view, and those that stop memory_sync.py are broken on purpose.
   for (const name of ORIGINAL_TABLES) db.exec(`DROP VIEW file.${name}`);
-  db.exec(`ALTER TABLE entries RENAME value TO quiet_value; PRAGMA file.user_version = ${FORMAT}`);
+  db.exec(`ALTER TABLE entries RENAME value TO quiet_value; ALTER TABLE store ADD renumbered INTEGER;
+    PRAGMA file.user_version = ${FORMAT}`);
   shutOutOriginal(db);
   db.nameQuietColumn("quiet_value");
 }
@@ -47,7 +48,8 @@ export function upgradeFormat(db: Connection): void {
 // `docs/backend-sqlite.md` describes these tables. Values come last, so that other columns are read without them.
 const TABLES = `
 CREATE TABLE file.store (id TEXT NOT NULL, created INTEGER NOT NULL, revision INTEGER NOT NULL, floor INTEGER NOT NULL,
-  folded INTEGER NOT NULL, changes INTEGER NOT NULL, bytes INTEGER NOT NULL, last_change INTEGER, moved_to TEXT);
+  folded INTEGER NOT NULL, changes INTEGER NOT NULL, bytes INTEGER NOT NULL, last_change INTEGER, moved_to TEXT,
+  renumbered INTEGER);
 CREATE TABLE file.log (revision INTEGER PRIMARY KEY, op TEXT NOT NULL, key TEXT NOT NULL, agent TEXT NOT NULL,
   time INTEGER NOT NULL, expires_at INTEGER, type TEXT, previous INTEGER, replaced TEXT, hash TEXT, value TEXT);
 CREATE TABLE file.entries (key TEXT PRIMARY KEY, revision INTEGER NOT NULL, log_row INTEGER NOT NULL, expires_at INTEGER,
@@ -69,7 +71,7 @@ export function shutOutOriginal(db: Connection): void {
 
 export function createTables(db: Connection, now: number): void {
   db.exec(TABLES);
-  db.sql("INSERT INTO store VALUES (?, ?, 0, 0, 0, 0, 0, NULL, NULL)").run(newStoreId(db), now);
+  db.sql("INSERT INTO store VALUES (?, ?, 0, 0, 0, 0, 0, NULL, NULL, NULL)").run(newStoreId(db), now);
 }
 
 export const newStoreId = (db: Connection): string => db.value("SELECT lower(hex(randomblob(16)))") as string;

@@ -1,9 +1,11 @@
+import { dirname } from "node:path";
+import { renameOver } from "../local/rename-over.js";
+import { syncFolder } from "../local/sync-folder.js";
 import { Connection } from "./connection.js";
 import { createTables, layoutOf, ORIGINAL_TABLES, shutOutOriginal } from "./format.js";
 import { loadOriginalRows } from "./original-rows.js";
 import { Session } from "./session.js";
 import { tune } from "./settings.js";
-import { syncFolder } from "./store-file.js";
 
 const fs = process.getBuiltinModule("node:fs");
 
@@ -58,8 +60,8 @@ function backUp(file: string): string {
     fs.rmSync(partial, { force: true });
     fs.writeFileSync(partial, "", { mode: fs.statSync(file).mode });
     reader.sql("VACUUM file INTO ?").run(partial);
-    fs.renameSync(partial, backup);
-    syncFolder(file);
+    renameOver(partial, backup);
+    syncFolder(dirname(file));
     return backup;
   } finally {
     reader.close();

@@ -1,5 +1,4 @@
 import { basename, dirname } from "node:path";
-import { MemorySyncError } from "../../errors.js";
 import { limits } from "../../limits.js";
 import type * as Contract from "../backend.js";
 import { fillPage } from "../fill-page.js";
@@ -16,12 +15,12 @@ import { readChanges, readHistory } from "./read-log.js";
 import type { Session } from "./session.js";
 import { setDurability } from "./settings.js";
 import { snapshotOf } from "./snapshot.js";
+import { changedDuringCopy, snapshotCheck } from "./snapshot-check.js";
 import { sizeOfFile } from "./store-file.js";
 import { StoreHandle } from "./store-handle.js";
 import { headOf, summarize } from "./summary.js";
 import { Totals } from "./totals.js";
 import { runUpkeep, sweepSome } from "./upkeep.js";
-import { emptyWal, WalGuard } from "./wal-guard.js";
 import { Writer } from "./writer.js";
 
 /** Read counts are not worth making a reader wait behind a long write. */
@@ -30,7 +29,6 @@ const COUNT_READS_WAIT_MS = 1000;
 export class SqliteBackend implements Contract.Backend {
   private readonly file: string;
   private readonly fairLock: FairLock;
-  private readonly walGuard = new WalGuard();
   /** Snapshots, loads and seals keep a transaction open across awaits, so each has a connection of its own. */
   private readonly others = new Set<StoreHandle>();
   private batch: { asked: (readonly string[])[]; reads: Promise<Contract.Read[]> } | undefined;
@@ -140,7 +138,7 @@ export class SqliteBackend implements Contract.Backend {
       this.handle.write((session) => {
         session.write(({ db }) => db.exec("DELETE FROM counters WHERE value = 0"));
         session.db.exec("VACUUM file");
-        emptyWal(session, 250);
+        this.handle.emptyWal(250);
       }),
     );
   }
@@ -159,7 +157,8 @@ export class SqliteBackend implements Contract.Backend {
 
   close(): Promise<void> {
     return this.whenUnlocked(() => {
-      for (const handle of [...this.others, this.handle]) handle.close();
+      for (const other of this.others) other.close();
+      this.handle.close(true);
     });
   }
 
@@ -167,7 +166,10 @@ export class SqliteBackend implements Contract.Backend {
   private getOne(key: string): Contract.Read | undefined {
     try {
       const now = this.handle.now();
-      return { entries: [this.handle.read((session) => getEntry(session, key, now))], now };
+      return this.handle.read((session) => {
+        const entry = getEntry(session, key, now);
+        return session.hasChecked(entry?.revision ?? 0) ? { entries: [entry], now } : undefined;
+      });
     } catch {
       return undefined;
     }
@@ -204,18 +206,14 @@ export class SqliteBackend implements Contract.Backend {
   }
 
   private change<T>(work: (writer: Writer) => T): Promise<T> {
-    const transact = (session: Session) => {
-      let ranUpkeep = false;
-      const result = session.write(() => {
+    const transact = (session: Session) =>
+      session.write(() => {
         const writer = new Writer(session, this.handle.now());
         const result = work(writer);
         writer.finish();
-        ranUpkeep = runUpkeep(writer, this.options.history ?? limits.history.sqlite);
+        runUpkeep(writer, this.options.history ?? limits.history.sqlite);
         return result;
       });
-      if (ranUpkeep) this.walGuard.check(session);
-      return result;
-    };
     try {
       const result = this.fairLock.take(() => this.handle.write(transact));
       return result instanceof Promise ? result.catch(this.fail) : Promise.resolve(result);
@@ -239,8 +237,17 @@ export class SqliteBackend implements Contract.Backend {
       session.db.exec(mode === "read" ? "BEGIN" : "BEGIN IMMEDIATE");
       return session.refresh();
     };
+    const beginLocked = () => {
+      try {
+        return begin(handle.lock());
+      } catch (error) {
+        handle.guard.marker.release();
+        throw error;
+      }
+    };
     try {
-      return { handle, end, session: await this.whenUnlocked(() => handle[mode](begin)) };
+      const session = await this.whenUnlocked(mode === "read" ? () => begin(handle.readable()) : beginLocked);
+      return { handle, end, session };
     } catch (error) {
       end();
       throw error;
@@ -250,12 +257,15 @@ export class SqliteBackend implements Contract.Backend {
   private async *streamSnapshot(): AsyncGenerator<Contract.SnapshotItem[]> {
     const { handle, session, end } = await this.beginOnNewConnection("read");
     try {
-      for await (const page of snapshotOf(session)) {
-        if (handle.isStale()) {
-          const message = `${this.file} changed during the copy, and this user cannot lock it. Try again.`;
-          throw new MemorySyncError("unavailable", message);
+      const refuseIfDisturbed = await this.whenUnlocked(() => snapshotCheck(handle, session, this.handle));
+      try {
+        for await (const page of snapshotOf(session)) {
+          refuseIfDisturbed();
+          yield page;
         }
-        yield page;
+      } catch (error) {
+        refuseIfDisturbed();
+        throw error;
       }
     } finally {
       end();
@@ -264,12 +274,15 @@ export class SqliteBackend implements Contract.Backend {
 
   /** Errors from `work` pass as they are, since the caller's own callbacks run in it. */
   private async holdingLock(work: (session: Session) => Promise<void>): Promise<void> {
-    const { session, end } = await this.beginOnNewConnection("write");
+    const { handle, session, end } = await this.beginOnNewConnection("write");
     try {
+      handle.guard.marker.renewUntilReleased();
       await this.whenUnlocked(() => session.upgrade());
       await work(session);
+      if (handle.lookDuringTransaction() !== "none") throw changedDuringCopy(this.file);
       await this.whenUnlocked(() => session.db.exec("COMMIT"));
-      emptyWal(session, 25);
+      handle.guard.marker.highWater = session.state.revision;
+      handle.emptyWal(25);
     } finally {
       end();
     }

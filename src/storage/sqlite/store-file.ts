@@ -11,41 +11,26 @@ const fs = process.getBuiltinModule("node:fs");
 
 export const sizeOfFile = (path: string): number | undefined => fs.statSync(path, { throwIfNoEntry: false })?.size;
 
-/** Makes the name of `path` outlive a power cut. Not every system can sync a folder. */
-export function syncFolder(path: string): void {
-  let folder: number | undefined;
-  try {
-    folder = fs.openSync(dirname(path), "r");
-    fs.fsyncSync(folder);
-  } catch {
-  } finally {
-    if (folder !== undefined) fs.closeSync(folder);
-  }
-}
-
 export interface OpenFile {
   db: Connection;
   layout: Layout;
   /** "frozen" takes no locks, so what it reads holds only while `isCurrent`. */
   access: "write" | "read" | "frozen";
-  /** False once the path names another file or, when frozen, the file has changed. */
+  /** For a frozen one: false once the file has changed. */
   isCurrent(): boolean;
 }
 
 function open(file: string, access: OpenFile["access"]): OpenFile {
-  const mark = access === "frozen" ? contentMark : identityMark;
-  const opened = mark(file);
+  const opened = contentMark(file);
   const db = new Connection(access === "frozen" ? frozenUri(file) : file, { readOnly: access !== "write" });
   try {
     const layout = db.transaction("BEGIN", () => layoutOf(db, file));
-    return { db, layout, access, isCurrent: () => mark(file) === opened };
+    return { db, layout, access, isCurrent: () => contentMark(file) === opened };
   } catch (error) {
     db.close();
     throw error;
   }
 }
-
-const identityMark = (file: string) => fs.statSync(file, { throwIfNoEntry: false })?.ino;
 
 function contentMark(file: string): string {
   const stats = [file, `${file}-wal`].map((path) => fs.statSync(path, { throwIfNoEntry: false }));
@@ -65,7 +50,7 @@ const creationMark = (file: string) => `${file}-creating`;
 // SQLite takes a file of one byte for an empty one.
 const isEmpty = (size: number | undefined) => size === 0 || size === 1;
 
-function exists(file: string): boolean {
+export function hasStore(file: string): boolean {
   const size = sizeOfFile(file);
   if (!isEmpty(size)) return size !== undefined;
   if (fs.existsSync(creationMark(file))) return false;
@@ -75,7 +60,7 @@ function exists(file: string): boolean {
 
 /** Undefined when there is no store. Changes nothing in the file, and works where nothing can be written. */
 export function openForReading(file: string): OpenFile | undefined {
-  if (!exists(file)) return undefined;
+  if (!hasStore(file)) return undefined;
   const opened = openAnyway(file);
   if (opened.layout !== "blank") return opened;
   opened.db.close();
@@ -104,9 +89,9 @@ function openChecked(file: string): OpenFile {
   return open(file, "write");
 }
 
-/** Creates the store if it is missing. A store of the original is still the original's when this returns. */
+/** Creates the store, in a folder that exists, if it is missing. A store of the original is still the original's when this returns. */
 export function openForWriting(file: string, now: number): OpenFile {
-  if (!exists(file)) createEmptyFile(file);
+  if (!hasStore(file)) createEmptyFile(file);
   const unsafe = unsafeFileSystem(dirname(file));
   if (unsafe) leaveWal(file, unsafe);
   const opened = open(file, "write");
@@ -127,8 +112,6 @@ export function openForWriting(file: string, now: number): OpenFile {
 }
 
 function createEmptyFile(file: string): void {
-  const made = fs.mkdirSync(dirname(file), { recursive: true });
-  if (made) syncFolder(made);
   fs.writeFileSync(creationMark(file), "");
   const db = new Connection(file);
   try {

@@ -17,14 +17,14 @@ const SWEEP_QUIET = `DELETE FROM entries WHERE key IN
 const EXPIRED = `SELECT key FROM entries INDEXED BY entries_by_expiry
   WHERE (log_row = 0) = 0 AND expires_at <= ? LIMIT ?`;
 
-/** The chores that commits share, each done once in many commits. True when they were due. */
-export function runUpkeep(writer: Writer, history: number): boolean {
+/** The chores that commits share, each done once in many commits. */
+export function runUpkeep(writer: Writer, history: number): void {
   const { session, now, writes, bytes, lastCommitAfter } = writer;
   const { state } = session;
   const overLength = state.revision - state.floor - history > Math.min(TRIM_REVISIONS, history / 4);
   const due =
     overLength || bytes > LARGE_GROUP_BYTES || Math.max(writes, state.revision - state.folded) >= FOLD_REVISIONS;
-  if (!due || writes === 0) return false;
+  if (!due || writes === 0) return;
 
   fold(session);
   session.db.sql(SWEEP_QUIET).get(now, SWEEP_ROWS + writes);
@@ -32,7 +32,6 @@ export function runUpkeep(writer: Writer, history: number): boolean {
     trim(session, Math.min(state.revision - history, state.floor + MOST_TRIMMED + writes, lastCommitAfter));
   if (state.bytes > limits.historyBytes.sqlite) trim(session, floorWithinBytes(session, lastCommitAfter));
   session.saveState();
-  return true;
 }
 
 function fold(session: Session): void {

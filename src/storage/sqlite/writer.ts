@@ -59,7 +59,7 @@ export class Writer {
     const { session, now } = this;
     const { db } = session;
     const old = session.slot(key);
-    const revision = ++session.state.revision;
+    const revision = this.nextLogged();
     const replaced = old === null ? null : old[3];
     db.sql(LOG_REMOVAL).get(revision, op, key, agent, now, this.supersede(old), replaced);
     if (old) db.sql(DELETE).get(key);
@@ -76,6 +76,13 @@ export class Writer {
     for (const [name, amount] of this.counters) if (amount !== 0) this.session.db.sql(ADD_COUNTER).get(name, amount);
   }
 
+  private nextLogged(): number {
+    const { state } = this.session;
+    state.logged = ++state.revision;
+    state.loggedAt = this.now;
+    return state.revision;
+  }
+
   private revisionOf({ key }: Check): number {
     const slot = this.session.slot(key);
     this.session.remember(key, slot);
@@ -86,7 +93,7 @@ export class Writer {
     const { session, now } = this;
     const { key, type = null } = write;
     const old = session.slot(key);
-    const revision = ++session.state.revision;
+    const revision = this.nextLogged();
     const expiresAt = this.expiryOf(write);
     const replaced = old === null ? null : old[3];
     session.db.sql(LOG_WRITE).get(revision, key, agent, now, expiresAt, type, this.supersede(old), replaced, value);

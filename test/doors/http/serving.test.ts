@@ -1,6 +1,6 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { expect, onTestFinished, test } from "vitest";
-import { copyOfScriptStore, digestOf, fileIn } from "../../storage/sqlite/sqlite-store.js";
+import { copyOfOriginalStore, digestOf, fileIn } from "../../storage/sqlite/sqlite-store.js";
 import { flagsOf } from "../../support/backends.js";
 import { runCommand } from "../../support/command.js";
 import { codeOf } from "../../support/doors.js";
@@ -43,7 +43,7 @@ test("serve says what to do when its port is taken or its store is a server", as
 });
 
 test("a server removes expired keys by itself, but never upgrades the script's SQLite store to do so", async () => {
-  const script = { path: copyOfScriptStore(), backend: "sqlite" };
+  const script = { path: copyOfOriginalStore(), backend: "sqlite" };
   const before = digestOf(fileIn(script.path));
   const untouched = await serve(script, { sweepMs: 1 });
   const { owner } = await serve(sqliteStore(), { sweepMs: 20 });

@@ -138,7 +138,9 @@ test("a private store stays private", async () => {
   chmodSync(join(path, "shared_data.json"), 0o600);
   await memory.migrate({ to });
   await memory.write({ key: "b", value: 1 });
-  const modes = [".", ...filesIn(to)].map((name) => statSync(join(to, name)).mode & 0o077);
+  const modes = [".", ...filesIn(to).filter((name) => name !== ".gitignore")].map(
+    (name) => statSync(join(to, name)).mode & 0o077,
+  );
   expect(new Set(modes)).toEqual(new Set([0]));
 });
 

@@ -179,7 +179,7 @@ export function moving(backend) {
     for (const call of [...calls(store), ...calls(other), async () => (await open()).head()]) {
       const error = await failureOf(call);
       expect(error, String(call)).toBeInstanceOf(MovedStoreError);
-      expect(error.target).toEqual(elsewhere);
+      expect(error.target).toMatchObject(elsewhere);
     }
   });
 

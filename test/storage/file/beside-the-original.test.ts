@@ -49,14 +49,14 @@ test("the recorded store opens whole, and is the same when opened again", async 
   expect(data().metadata.total_operations).toBe(expected.metadata.total_operations);
 });
 
-test("an edit after only a read of the script's store fails a stale check", async () => {
+test("an edit after only a read of the original's store fails a stale check", async () => {
   const { open, editText } = await filePlace(pinned, recordedFolder());
   const { key, revision } = await entryOf(await open(false), "count");
   editText((text) => text.replace('"value": 42', '"value": 43'));
   expect(await commit(await open(), [put(key)], { checks: [{ key, revision }] })).toMatchObject({ ok: false });
 });
 
-test("what the script writes later is picked up with its author, time and ttl, even a poisoned one", async () => {
+test("what the original writes later is picked up with its author, time and ttl, even a poisoned one", async () => {
   const { store, editData, data } = await fileStore(pinned);
   await commit(store, [put("k", "1", { type: "note" })]);
   const timestamp = "2027-01-02T12:26:59.000250";
@@ -79,7 +79,7 @@ test("what the script writes later is picked up with its author, time and ttl, e
   expect([(await store.head()).revision, data().shared.poisoned.ttl]).toEqual([3, "1h"]);
 });
 
-test("a writer waits for the script's lock and keeps what the script wrote, while reads go on", async () => {
+test("a writer waits for the original's lock and keeps what the original wrote, while reads go on", async () => {
   const { store, lock, editData, files } = await fileStore();
   writeFileSync(lock, "", { flag: "wx" });
   const writing = commit(store, [put("ours")]);
@@ -105,7 +105,7 @@ test("an empty lock is cleared only once it is 30 seconds old", async () => {
   expect(existsSync(lock)).toBe(false);
 });
 
-test("the script is locked out during a write, and for good once the store is sealed", async () => {
+test("the original is locked out during a write, and for good once the store is sealed", async () => {
   const { store, open, lock, data } = await fileStore();
   await commit(store, [put("k")]);
   await store.seal({ backend: "sqlite", path: "/elsewhere" }, async () => {

@@ -15,7 +15,10 @@ export async function filePlace(settings = {}, folder = scratchFolder()) {
     lock: join(folder, ".lock"),
     text,
     data: () => JSON.parse(text()),
-    files: () => readdirSync(folder).sort(),
+    files: () =>
+      readdirSync(folder)
+        .filter((name) => name !== ".gitignore")
+        .sort(),
     /** Saves in place, as most editors and scripts do. */
     editText: (change) => writeFileSync(file, change(text())),
     editData(change) {

@@ -26,7 +26,7 @@ afterEach(() => {
   vi.restoreAllMocks();
 });
 
-test("the file has the script's layout, indented, with local times that have no zone", async () => {
+test("the file has the original's layout, indented, with local times that have no zone", async () => {
   vi.stubEnv("TZ", "Asia/Kolkata");
   const { store, data, text, files } = await fileStore({ durability: "disk" });
   const { time } = await commit(store, [
@@ -96,7 +96,7 @@ test("every file that it writes matches its own checksum, so opening it parses n
   }
 });
 
-test("a live value is in the file once, and the script's events stop at 1,000", async () => {
+test("a live value is in the file once, and the original's events stop at 1,000", async () => {
   const { store, text, data } = await fileStore();
   await commit(
     store,

@@ -95,7 +95,7 @@ const fillUp = `const store = await open();
   await put(store, "k", "before");
   const error = await put(store, "k", "x".repeat(400_000)).catch((error) => error);
   say([error.code, error.message, (await read(store, "k")).value, (await read(await open(), "k")).value]);
-  say(fs.readdirSync(folder).sort());
+  say(fs.readdirSync(folder).sort().slice(1));
   say((await put(store, "k", "after")).revision);`;
 const afterFillingUp = [["unavailable", expect.stringMatching(/No room/), '"before"', '"before"'], FILES_AT_REST, 2];
 
@@ -121,7 +121,7 @@ test.runIf(canMount)("a write that fills the disk fails clearly and changes noth
 
 test.each([
   ["of its own", (place) => place.open().then((store) => commit(store, [put("count", "42")]))],
-  ["of the script's", ({ folder }) => cpSync(`${RECORDED}/shared_memory`, folder, { recursive: true })],
+  ["of the original's", ({ folder }) => cpSync(`${RECORDED}/shared_memory`, folder, { recursive: true })],
   [
     "edited by hand",
     async (place) => {

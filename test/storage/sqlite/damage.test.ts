@@ -1,9 +1,11 @@
 import { readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { Marker } from "../../../src/storage/local/marker.js";
+import { MARKER_FILES } from "../../../src/storage/location.js";
 import { scratchFolder } from "../../support/scratch.js";
 import { commit, failureOf, numbers, put, scanKeys, textOfSize } from "../conformance/store-under-test.js";
 import { startChild } from "./children.js";
-import { digestOf, digestsIn, fileIn, openAt, withSql } from "./sqlite-store.js";
+import { databaseFilesIn, digestOf, digestsIn, fileIn, openAt, withSql } from "./sqlite-store.js";
 
 async function closedStore() {
   const folder = scratchFolder();
@@ -47,6 +49,10 @@ test("a newer store's WAL is not merged into it", async () => {
   const newer = await startChild(folder);
   await newer.ask("sql", "PRAGMA user_version = 3");
   await newer.kill();
+  const marker = new Marker(`${folder}/${MARKER_FILES.sqlite}`);
+  marker.refresh();
+  marker.stamp = "3 as that version words it";
+  marker.close();
   const before = digestOf(fileIn(folder));
   expect((await failureOf(() => openAt(folder))).message).toMatch(/format 3/);
   expect(digestOf(fileIn(folder))).toBe(before);
@@ -83,7 +89,7 @@ test("a store whose creator was killed is absent, and the next writer finishes i
   expect(await openAt(folder, { create: false })).toBeUndefined();
   const store = await openAt(folder);
   await store.close();
-  expect(digestsIn(folder).map(([name]) => name)).toEqual(["shared_memory.sqlite"]);
+  expect(databaseFilesIn(folder)).toEqual(["shared_memory.sqlite"]);
 });
 
 test.each(["killed", "still running"])(

@@ -6,7 +6,15 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { scratchFolder } from "../../support/scratch.js";
 import { commit, failureOf, put, valuesOf } from "../conformance/store-under-test.js";
 import { startChild } from "./children.js";
-import { copyOfScriptStore, digestsIn, fileIn, openAt, SCRIPT_FIXTURE, withSql } from "./sqlite-store.js";
+import {
+  copyOfOriginalStore,
+  databaseFilesIn,
+  digestsIn,
+  fileIn,
+  ORIGINAL_FIXTURE,
+  openAt,
+  withSql,
+} from "./sqlite-store.js";
 
 const refusal = (wording) => ({ code: "unavailable", message: expect.stringMatching(wording) });
 
@@ -44,7 +52,7 @@ describe("a full disk", () => {
 
   test.runIf(canMount()).each([
     ["ours", (child) => child.ask("open").then(() => child.ask("put", "note", 25).then(() => child.ask("close")))],
-    ["the script's", (child) => child.ask("copyIn", fileIn(join(SCRIPT_FIXTURE, "shared_memory")))],
+    ["the original's", (child) => child.ask("copyIn", fileIn(join(ORIGINAL_FIXTURE, "shared_memory")))],
   ])("a store of %s opens and reads with no byte free, and takes writes once there is room", async (_name, prepare) => {
     const folder = scratchFolder();
     const child = await startChild(folder, { through: onSmallDisk(folder) });
@@ -121,8 +129,8 @@ describe("a read-only folder", () => {
     expect(await (await readerOf(folder)).ask("length", "a")).toBe(7);
   });
 
-  test("the script's store is read", async () => {
-    const reader = await readerOf(copyOfScriptStore(openFolder()));
+  test("the original's store is read", async () => {
+    const reader = await readerOf(copyOfOriginalStore(openFolder()));
     expect(await reader.ask("put", "b")).toEqual(refusal(/read-only/));
     expect(await reader.ask("length", "note")).toBe(25);
   });
@@ -149,13 +157,13 @@ describe("a network or virtual machine mount", () => {
     expect(await store.inspect()).toEqual([expect.stringContaining(name)]);
     statfs.mockRestore();
     await commit(await openAt(folder), [put("b")]);
-    expect(fs.readdirSync(folder)).toEqual(["shared_memory.sqlite"]);
+    expect(databaseFilesIn(folder)).toEqual(["shared_memory.sqlite"]);
     expect(await valuesOf(store, "a", "b")).toEqual(["1", "1"]);
   });
 
   test.each([
     ["ours", () => withOneKey(scratchFolder())],
-    ["the script's", copyOfScriptStore],
+    ["the original's", copyOfOriginalStore],
   ])("a WAL store of %s is read as it is, and leaves WAL mode at the first write", async (_name, prepare) => {
     const folder = await prepare();
     const before = digestsIn(folder);

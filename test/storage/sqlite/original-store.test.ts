@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openDatabase } from "../../../src/storage/local/sqlite-binding.js";
@@ -6,18 +6,27 @@ import { parseTime } from "../../../src/time/iso.js";
 import { scratchFolder } from "../../support/scratch.js";
 import { commit, entryOf, failureOf, itemsOf, pagesOf, put, valuesOf } from "../conformance/store-under-test.js";
 import { startChild } from "./children.js";
-import { copyOfScriptStore, digestOf, digestsIn, fileIn, openAt, SCRIPT_FIXTURE, withSql } from "./sqlite-store.js";
+import {
+  copyOfOriginalStore,
+  databaseFilesIn,
+  digestOf,
+  digestsIn,
+  fileIn,
+  ORIGINAL_FIXTURE,
+  openAt,
+  withSql,
+} from "./sqlite-store.js";
 
-const expected = JSON.parse(readFileSync(join(SCRIPT_FIXTURE, "expected.json"), "utf8"));
+const expected = JSON.parse(readFileSync(join(ORIGINAL_FIXTURE, "expected.json"), "utf8"));
 // The script's times have no zone, so the instant of the recording is read as a local time too.
 const recordedAt = parseTime(expected.live_as_of.replace("+00:00", ""));
-const openScript = (folder, settings = {}) =>
+const openOriginal = (folder, settings = {}) =>
   openAt(folder, { create: false, clockOffset: () => recordedAt - Date.now(), ...settings });
 
 const scriptWrite = (key, value) => `
   INSERT OR REPLACE INTO shared_data VALUES (${key}, ${value}, 'builder', '2027-01-02T12:27:04', NULL, 1);
   INSERT INTO events (type, agent_id, key, timestamp) VALUES ('write', 'builder', ${key}, '2027-01-02T12:27:04')`;
-const asScript = (folder, statements) => withSql(fileIn(folder), (db) => db.exec(statements));
+const asOriginal = (folder, statements) => withSql(fileIn(folder), (db) => db.exec(statements));
 
 async function expectWhole(store) {
   for (const [key, { live, value, agent_id, timestamp, ttl }] of Object.entries(expected.keys)) {
@@ -39,10 +48,10 @@ async function expectWhole(store) {
   expect(await store.inspect()).toEqual([]);
 }
 
-test("the script's store opens whole, and reading it leaves its folder byte for byte", async () => {
-  const folder = copyOfScriptStore();
+test("the original's store opens whole, and reading it leaves its folder byte for byte", async () => {
+  const folder = copyOfOriginalStore();
   const before = digestsIn(folder);
-  const store = await openScript(folder);
+  const store = await openOriginal(folder);
   await expectWhole(store);
   await store.countReads([{ agent: "ada", reads: 1, lastActive: 1 }]);
   const items = await itemsOf(store.snapshot());
@@ -52,20 +61,20 @@ test("the script's store opens whole, and reading it leaves its folder byte for 
 });
 
 test("what a killed script left in the WAL is read, and the file stays as it is", async () => {
-  const folder = copyOfScriptStore();
+  const folder = copyOfOriginalStore();
   const script = await startChild(folder);
   await script.ask("sql", scriptWrite("'late'", "'1'"));
   await script.kill();
   const before = digestOf(fileIn(folder));
-  const store = await openScript(folder);
+  const store = await openOriginal(folder);
   expect(await valuesOf(store, "late")).toEqual(["1"]);
   await store.close();
   expect(digestOf(fileIn(folder))).toBe(before);
-  expect(await valuesOf(await openScript(folder, { create: true }), "late")).toEqual(["1"]);
+  expect(await valuesOf(await openOriginal(folder, { create: true }), "late")).toEqual(["1"]);
 });
 
 test("the upgrade keeps everything, says so once, and leaves a backup that is as private as the store", async () => {
-  const folder = copyOfScriptStore();
+  const folder = copyOfOriginalStore();
   const backup = `${fileIn(folder)}.backup-2`;
   chmodSync(fileIn(folder), 0o600);
   writeFileSync(`${fileIn(folder)}.backup`, "an earlier backup");
@@ -74,8 +83,8 @@ test("the upgrade keeps everything, says so once, and leaves a backup that is as
   const rows = rowsOf(fileIn(folder));
   const notices = [];
   const settings = { create: true, notify: (line) => notices.push(line) };
-  await expectWhole(await openScript(folder, settings));
-  await openScript(folder, settings);
+  await expectWhole(await openOriginal(folder, settings));
+  await openOriginal(folder, settings);
   expect(notices).toEqual([expect.stringContaining(backup)]);
   expect(rowsOf(backup)).toEqual(rows);
   expect(statSync(backup).mode & 0o777).toBe(0o600);
@@ -83,8 +92,8 @@ test("the upgrade keeps everything, says so once, and leaves a backup that is as
 });
 
 test("revisions and the id seen before the upgrade hold after it, for a process that was already reading", async () => {
-  const folder = copyOfScriptStore();
-  const [reader, writer] = [await openScript(folder), await openScript(folder)];
+  const folder = copyOfOriginalStore();
+  const [reader, writer] = [await openOriginal(folder), await openOriginal(folder)];
   const { id, revision: head } = await reader.head();
   const { revision } = await entryOf(reader, "note");
   expect(await commit(writer, [put("note")], { checks: [{ key: "note", revision }] })).toMatchObject({ ok: true });
@@ -92,11 +101,11 @@ test("revisions and the id seen before the upgrade hold after it, for a process 
   expect(await reader.head()).toMatchObject({ id, revision: head + 1 });
 });
 
-test("a write by the script is seen at once, and fails a check made before it", async () => {
-  const folder = copyOfScriptStore();
-  const store = await openScript(folder);
+test("a write by the original is seen at once, and fails a check made before it", async () => {
+  const folder = copyOfOriginalStore();
+  const store = await openOriginal(folder);
   const { revision } = await entryOf(store, "note");
-  asScript(folder, scriptWrite("'note'", "'2'"));
+  asOriginal(folder, scriptWrite("'note'", "'2'"));
   expect(await valuesOf(store, "note")).toEqual(["2"]);
   expect(await commit(store, [put("note")], { checks: [{ key: "note", revision }] })).toMatchObject({ ok: false });
 });
@@ -105,49 +114,49 @@ test.each([
   ["some of its events", "WHERE id <= 40", 40],
   ["all its events", "", 48],
 ])("a store that has lost %s opens with every key, each at a revision of its own", async (_name, where, floor) => {
-  const folder = copyOfScriptStore();
-  asScript(folder, `DELETE FROM events ${where}`);
-  const store = await openScript(folder, { create: true });
+  const folder = copyOfOriginalStore();
+  asOriginal(folder, `DELETE FROM events ${where}`);
+  const store = await openOriginal(folder, { create: true });
   const entries = (await itemsOf(store.snapshot())).filter(({ kind }) => kind === "entry");
   expect(new Set(entries.map(({ revision }) => revision)).size).toBe(expected.total_keys);
   expect(await store.summary()).toMatchObject({ revision: 48, floor, changes: 48 - floor });
 });
 
-test("a store that the script only created opens empty", async () => {
-  const folder = copyOfScriptStore();
-  asScript(
+test("a store that the original only created opens empty", async () => {
+  const folder = copyOfOriginalStore();
+  asOriginal(
     folder,
     ["events", "shared_data", "agents", "sqlite_sequence"].map((name) => `DELETE FROM ${name}`).join(";"),
   );
-  const store = await openScript(folder);
+  const store = await openOriginal(folder);
   expect(await store.summary()).toMatchObject({ revision: 0, keys: 0, agents: [] });
   expect(await commit(store, [put("a")])).toMatchObject({ revision: 1 });
 });
 
-test("rows that the script let through or a person edited still open", async () => {
-  const folder = copyOfScriptStore();
-  asScript(folder, scriptWrite("'a' || char(0) || 'b'", "'[NaN, \"NaN\", -Infinity]'"));
-  asScript(folder, scriptWrite("'text'", "'1 2'"));
-  asScript(folder, "UPDATE shared_data SET ttl = '1h' WHERE key = 'count'");
-  asScript(folder, "UPDATE shared_data SET ttl = 9000000000000000000 WHERE key = 'zero'");
-  const store = await openScript(folder, { create: true });
+test("rows that the original let through or a person edited still open", async () => {
+  const folder = copyOfOriginalStore();
+  asOriginal(folder, scriptWrite("'a' || char(0) || 'b'", "'[NaN, \"NaN\", -Infinity]'"));
+  asOriginal(folder, scriptWrite("'text'", "'1 2'"));
+  asOriginal(folder, "UPDATE shared_data SET ttl = '1h' WHERE key = 'count'");
+  asOriginal(folder, "UPDATE shared_data SET ttl = 9000000000000000000 WHERE key = 'zero'");
+  const store = await openOriginal(folder, { create: true });
   expect(await valuesOf(store, "a␀b", "text", "count", "zero")).toEqual(['[null,"NaN",null]', '"1 2"', "42", "0"]);
 });
 
-test("an upgrade that fails leaves the script's store as it was", async () => {
-  const folder = copyOfScriptStore();
-  asScript(folder, "CREATE TABLE file.counters (added_by_hand)");
-  await failureOf(() => openScript(folder, { create: true }));
-  expect(readdirSync(folder)).toEqual(["shared_memory.sqlite"]);
-  await expectWhole(await openScript(folder));
+test("an upgrade that fails leaves the original's store as it was", async () => {
+  const folder = copyOfOriginalStore();
+  asOriginal(folder, "CREATE TABLE file.counters (added_by_hand)");
+  await failureOf(() => openOriginal(folder, { create: true }));
+  expect(databaseFilesIn(folder)).toEqual(["shared_memory.sqlite"]);
+  await expectWhole(await openOriginal(folder));
 });
 
 test.each([
-  ["an upgraded store", copyOfScriptStore],
+  ["an upgraded store", copyOfOriginalStore],
   ["a new store", scratchFolder],
-])("the script fails on %s, at its start or already running, and adds no tables", async (_name, prepare) => {
+])("the original fails on %s, at its start or already running, and adds no tables", async (_name, prepare) => {
   const folder = prepare();
-  const store = await openScript(folder, { create: true });
+  const store = await openOriginal(folder, { create: true });
   const script = openDatabase(fileIn(folder));
   for (const table of ["agents", "shared_data", "events"]) {
     script.exec(`CREATE TABLE IF NOT EXISTS ${table} (agent_id TEXT, timestamp TEXT)`);

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { scratchFolder } from "../../support/scratch.js";
 import { commit, entryOf, put, scanKeys } from "../conformance/store-under-test.js";
 import { startChild, startChildren } from "./children.js";
-import { copyOfScriptStore, openAt } from "./sqlite-store.js";
+import { copyOfOriginalStore, openAt } from "./sqlite-store.js";
 
 const askAll = (children, ...action) => Promise.all(children.map((child) => child.ask(...action)));
 
@@ -70,9 +70,9 @@ test("the WAL stays bounded under heavy writing, beside an idle watcher and a re
 });
 
 test.each(["a local disk", "NFS"])(
-  "processes that write to the script's store on %s upgrade it once",
+  "processes that write to the original's store on %s upgrade it once",
   async (place) => {
-    const folder = copyOfScriptStore();
+    const folder = copyOfOriginalStore();
     const children = await startChildren(5, folder);
     if (place === "NFS") await askAll(children, "pretendNfs");
     await askAll(children, "open", false);

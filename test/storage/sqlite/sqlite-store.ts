@@ -31,9 +31,12 @@ export function withSql(file, work) {
 export const digestOf = (file) => createHash("sha256").update(readFileSync(file)).digest("hex");
 export const digestsIn = (folder) => readdirSync(folder).map((name) => [name, digestOf(join(folder, name))]);
 
-export const SCRIPT_FIXTURE = "test/fixtures/original/sqlite-store";
+export const ORIGINAL_FIXTURE = "test/fixtures/original/sqlite-store";
 
-export function copyOfScriptStore(folder = scratchFolder()) {
-  cpSync(join(SCRIPT_FIXTURE, "shared_memory"), folder, { recursive: true });
+export function copyOfOriginalStore(folder = scratchFolder()) {
+  cpSync(join(ORIGINAL_FIXTURE, "shared_memory"), folder, { recursive: true });
   return folder;
 }
+
+/** Without the small files whose names start with a dot. */
+export const databaseFilesIn = (folder) => readdirSync(folder).filter((name) => name[0] !== ".");

@@ -1,0 +1,59 @@
+/** How far a store had got when it was seen. */
+export interface Position {
+  id: string;
+  revision: number;
+  /** Every revision in the store is above this one, since it was last renumbered. Otherwise 0. */
+  renumbered: number;
+}
+
+/**
+ * Notices that a local store no longer continues the history that was seen in it: it was restored, made anew or
+ * reset by git. Its revisions would then be given twice. The cure is to move all of them above any that a caller can
+ * hold, so that every earlier cursor has expired and every earlier `if_revision` conflicts.
+ */
+export class HistoryGuard<Seen extends Position> {
+  private seen: Seen | undefined;
+
+  constructor(
+    private readonly file: string,
+    private readonly notify: (message: string) => void,
+  ) {}
+
+  get revision(): number {
+    return this.seen?.revision ?? 0;
+  }
+
+  /**
+   * The highest revision that was given in a history which the store has lost, or 0 if it has lost none.
+   * `highWater` is the marker's. `stillHolds` compares the store's changes with those that were seen.
+   */
+  lostThrough(now: Position, highWater: number, stillHolds: (seen: Seen) => boolean): number {
+    const { seen } = this;
+    const marked = highWater > now.revision ? highWater : 0;
+    if (!seen || seen.revision === 0 || now.renumbered > seen.revision) return marked;
+    const continues = now.id === seen.id && now.revision >= seen.revision && stillHolds(seen);
+    return continues ? marked : Math.max(marked, seen.revision);
+  }
+
+  /** Call it with each state that is on disk and has lost nothing. */
+  saw(now: Seen, hasJustRenumbered = false): void {
+    const wasRenumbered = hasJustRenumbered || (this.revision > 0 && now.renumbered > this.revision);
+    this.seen = now;
+    if (wasRenumbered) this.tell("Its revisions were renumbered, so read again whatever you had read.");
+  }
+
+  /** For a process that cannot write. */
+  cannotRenumber(): void {
+    this.tell("This process cannot write there, so revisions that it showed earlier may now mean other changes.");
+  }
+
+  private tell(consequence: string): void {
+    this.notify(`${this.file} was replaced by another copy. Later changes that it lacks are gone. ${consequence}`);
+  }
+}
+
+/** What to add to each revision, given the lowest that is in use. It keeps the numbers as small as they can be. */
+export function renumbering(lostThrough: number, head: number, floor: number, lowestEntry: number) {
+  const renumbered = Math.max(lostThrough, head) + 1;
+  return { renumbered, offset: renumbered - Math.min(floor, lowestEntry - 1) };
+}

@@ -1,0 +1,234 @@
+import type { Stats } from "node:fs";
+import { MemorySyncError } from "../../errors.js";
+import { unsafeFileSystem } from "../local/file-system.js";
+import { faultOf, lockedError } from "../local/local-errors.js";
+import { Marker } from "../local/marker.js";
+import { bootId, mapsDeleted } from "../local/processes.js";
+import { type Database, openDatabase } from "../local/sqlite-binding.js";
+import { realPathOf } from "../local/store-folder.js";
+import { MARKER_FILES } from "../location.js";
+import { Connection } from "./connection.js";
+import { FORMAT } from "./format.js";
+import { mergeWal } from "./wal-guard.js";
+
+const fs = process.getBuiltinModule("node:fs");
+const { dirname, join } = process.getBuiltinModule("node:path");
+
+type Files = Record<"database" | "wal" | "index", Stats | undefined>;
+
+/** "written" is by a merge of the WAL, or by a copy over the database. */
+export type FileChange = "none" | "written" | "replaced";
+
+/** How long an open waits for the lock. A writer that keeps it longer is importing, migrating or stopped. */
+const OPEN_WAIT_MS = 300;
+
+const stat = (path: string) => fs.statSync(path, { throwIfNoEntry: false });
+const isSameContent = (a: Stats | undefined, b: Stats | undefined) =>
+  a?.ino === b?.ino && a?.size === b?.size && a?.mtimeMs === b?.mtimeMs;
+const identityOf = (stats: Stats | undefined) =>
+  stats ? `${stats.ino.toString(36)}.${Math.floor(stats.birthtimeMs).toString(36)}` : "none";
+
+/**
+ * Keeps the database, its WAL and the WAL's index belonging together, which SQLite leaves to the kernel's locks.
+ *
+ * A process that has lost those locks (see `Marker`) looks to the others as if it had died. They then merge and
+ * delete its WAL, always under the marker's lock and never in place, so it only has to notice new files and connect
+ * again. The marker's stamp names the database that the WAL continues, which exposes a copy made over it.
+ */
+export class FileGuard {
+  readonly marker: Marker;
+  private files: Files = { database: undefined, wal: undefined, index: undefined };
+  private lookedAt = 0;
+  private checkedStamp = "";
+  private waitingSince: number | undefined;
+
+  constructor(private readonly file: string) {
+    this.marker = new Marker(join(dirname(file), MARKER_FILES.sqlite));
+  }
+
+  get inode(): number {
+    return this.files.database?.ino ?? 0;
+  }
+
+  isOn(path: string): boolean {
+    const [named, { database }] = [stat(path), this.files];
+    return named !== undefined && named.ino === database?.ino && named.dev === database.dev;
+  }
+
+  /** Runs `connect`. Where this process is connected already, SQLite shares what it has open. */
+  connect<T>(isFirstInProcess: boolean, connect: () => T): T {
+    const { marker } = this;
+    this.reopenMarkerIfReplaced();
+    const before = this.statAll();
+    const hasMarker = marker.refresh();
+    const isInUse = Boolean(before.database?.size && before.index);
+    const mayRetire = isFirstInProcess && hasMarker && isInUse && !unsafeFileSystem(dirname(this.file));
+    const tookLock = mayRetire && !marker.isHeld && this.tryLock();
+    try {
+      this.refuseIfOverwritten();
+      if (mayRetire && marker.isHeld) this.retireAbandonedWal();
+      if (isFirstInProcess && hasMarker && mapsDeleted(`${realPathOf(this.file)}-shm`)) throw lockedError(process.pid);
+      const connected = connect();
+      this.files = this.statAll();
+      this.lookedAt = 0;
+      this.checkedStamp = "";
+      return connected;
+    } finally {
+      if (tookLock) marker.release();
+    }
+  }
+
+  /** What has happened to the files since the last look. Looking costs as much as a read, so once a millisecond does. */
+  look(atOnce = false): FileChange {
+    const now = Date.now();
+    const isRecent = now === this.lookedAt && (!this.marker.isHeld || this.marker.stamp === this.checkedStamp);
+    if (isRecent && (!atOnce || isSameContent(stat(this.file), this.files.database))) return "none";
+    const files = this.statAll();
+    if (this.areReplaced(files)) return "replaced";
+    const wasWritten = !isSameContent(files.database, this.files.database);
+    if (wasWritten || this.marker.isHeld) {
+      this.reopenMarkerIfReplaced();
+      if (wasWritten || this.marker.stamp !== this.checkedStamp || !this.checkedStamp) this.refuseIfOverwritten();
+    }
+    this.files = files;
+    this.lookedAt = now;
+    return wasWritten ? "written" : "none";
+  }
+
+  areReplaced({ database, wal, index }: Files = this.statAll()): boolean {
+    const { files } = this;
+    return database?.ino !== files.database?.ino || wal?.ino !== files.wal?.ino || index?.ino !== files.index?.ino;
+  }
+
+  /** Under the lock, after a look, and before anything is added to the WAL. */
+  stamp(): void {
+    if (this.checkedStamp && this.marker.stamp === this.checkedStamp) return;
+    this.marker.stamp = this.checkedStamp = stampOf(this.files);
+  }
+
+  /** Runs what may write to the database itself. Call it under the lock. */
+  changingDatabase(change: () => void): void {
+    const wasStamped = this.marker.stamp !== "";
+    this.marker.stamp = this.checkedStamp = "";
+    try {
+      change();
+    } finally {
+      const files = this.statAll();
+      this.files.database = files.database;
+      if (wasStamped) this.marker.stamp = this.checkedStamp = stampOf(files);
+    }
+  }
+
+  /**
+   * Runs `close` for this process's last connection. SQLite merges and deletes the WAL then, if it sees no other
+   * process. With `mayWait` this throws `lockedError` for a while before it settles for leaving the WAL as it is.
+   */
+  disconnect(close: () => void, mayWait: boolean): void {
+    const { marker } = this;
+    const wasHeld = marker.isHeld;
+    try {
+      // Nobody who goes by the marker has written, or else SQLite sees for itself that the file has gone.
+      const needsNoCare = (!marker.refresh() && !this.areReplaced()) || stat(this.file)?.ino !== this.inode;
+      if (needsNoCare) close();
+      else if (!this.areReplaced() && (wasHeld || this.tryLock(mayWait)) && this.areSound()) {
+        this.changingDatabase(close);
+      } else this.withoutMerging(close);
+    } finally {
+      if (!wasHeld) marker.release();
+    }
+  }
+
+  private areSound(): boolean {
+    return !this.areReplaced() && !this.isOverwritten();
+  }
+
+  /** A connection that only reads never merges, so it is made the last to close. */
+  private withoutMerging(close: () => void): void {
+    let last: Database | undefined;
+    try {
+      last = openDatabase(this.file, { readOnly: true });
+      last.exec("PRAGMA schema_version");
+    } catch {
+      // It has taken its lock even if it could not read.
+    }
+    close();
+    last?.close();
+  }
+
+  /** SQLite would reset the index in place, under a process that has lost its locks and still has it mapped. */
+  private retireAbandonedWal(): void {
+    if (Number.parseInt(this.marker.stamp, 10) > FORMAT) return;
+    let db: Connection;
+    try {
+      db = new Connection(this.file, { exclusive: true });
+    } catch {
+      // It is in use, or has a fault that the real connection will report.
+      return;
+    }
+    this.changingDatabase(() => {
+      try {
+        mergeWal(db, 0);
+        // On a full disk it stays, as a reader needs it and could not make another.
+        if (!stat(`${this.file}-wal`)?.size) fs.rmSync(`${this.file}-shm`, { force: true });
+      } finally {
+        db.close();
+      }
+    });
+  }
+
+  private tryLock(mayWait = true): boolean {
+    try {
+      this.marker.take();
+    } catch (error) {
+      this.waitingSince ??= Date.now();
+      if (mayWait && faultOf(error) === "busy" && Date.now() - this.waitingSince < OPEN_WAIT_MS) throw error;
+    }
+    this.waitingSince = undefined;
+    return this.marker.isHeld;
+  }
+
+  private reopenMarkerIfReplaced(): void {
+    const { marker } = this;
+    if (marker.isCurrent()) return;
+    const wasHeld = marker.isHeld;
+    marker.close();
+    this.checkedStamp = "";
+    if (wasHeld) throw lockedError();
+  }
+
+  private isOverwritten(): boolean {
+    const { marker } = this;
+    const stamp = marker.refresh() ? marker.stamp : "";
+    const files = this.statAll();
+    const actual = stampOf(files);
+    this.checkedStamp = stamp === actual ? stamp : "";
+    if (stamp === actual || !files.wal?.size || !files.database?.size) return false;
+    // A merge that began meanwhile has changed the stamp.
+    return describes(stamp, actual, files.wal) && marker.refresh() && marker.stamp === stamp;
+  }
+
+  private refuseIfOverwritten(): void {
+    if (!this.isOverwritten()) return;
+    const { file } = this;
+    const message = `${file} was overwritten while the store was in use, and the recent commits in ${file}-wal do not belong to it. Nothing was changed. Stop whatever uses the store. To keep the copy, delete the -wal and -shm files; if the file was only touched, delete ${this.marker.path}.`;
+    throw new MemorySyncError("corrupt", message);
+  }
+
+  private statAll(): Files {
+    return { database: stat(this.file), wal: stat(`${this.file}-wal`), index: stat(`${this.file}-shm`) };
+  }
+}
+
+function stampOf({ database, wal }: Files): string {
+  return [FORMAT, bootId(), identityOf(wal), identityOf(database), database?.size, database?.mtimeMs].join(" ");
+}
+
+/** A stamp from before a restart may not have reached the disk, and one that names neither file came in a copy. */
+function describes(stamp: string, actual: string, wal: Stats): boolean {
+  const [format, boot, walId, databaseId] = stamp.split(" ");
+  const now = actual.split(" ");
+  if (format !== now[0]) return false;
+  // It is of a closed store, whose copy was put beside another's WAL.
+  if (walId === "none") return wal.birthtimeMs > Date.now() - process.getBuiltinModule("node:os").uptime() * 1000;
+  return boot === now[1] && (walId === now[2] || databaseId === now[3]);
+}
