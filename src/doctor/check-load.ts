@@ -2,12 +2,12 @@ import { hasCode } from "../errors.js";
 import { limits } from "../limits.js";
 import type { Change } from "../storage/backend.js";
 import type { Store } from "../storage/store.js";
-import { type Finding, freeFolder, type Patient } from "./finding.js";
+import { type CheckContext, type Finding, freeFolder } from "./finding.js";
 
 /** Past these, agents spend their time waiting for each other to rewrite the file. */
 const FILE_STORE = { agents: 3, changesPerMinute: 100, bytes: limits.fileStoreBytes / 2 };
 
-export async function checkLoad({ call, command }: Patient): Promise<Finding[]> {
+export async function checkLoad({ call, command }: CheckContext): Promise<Finding[]> {
   const { store } = call.engine;
   if (store.location.backend !== "file") return [];
   const { bytes } = await store.read((backend) => backend.summary());

@@ -4,10 +4,10 @@ import { parseJson } from "../json/parse.js";
 import { show } from "../schemas/issues.js";
 import type { Entry } from "../storage/backend.js";
 import { isUserKey, RESERVED } from "../storage/key-space.js";
-import { type Finding, MOST_LISTED, type Patient, restoreCommand } from "./finding.js";
+import { type CheckContext, type Finding, MOST_LISTED, restoreCommand } from "./finding.js";
 
 /** A backend's own check does not look inside values, where one changed byte can break a task or a message. */
-export async function checkReadable({ call }: Patient): Promise<Finding[]> {
+export async function checkReadable({ call }: CheckContext): Promise<Finding[]> {
   const { store } = call.engine;
   const findings: Finding[] = [];
   const read = (entry: Entry) =>

@@ -5,10 +5,10 @@ import { counted, show } from "../schemas/issues.js";
 import { newestOf, type RecordType } from "../schemas/record-type.js";
 import type { Entry } from "../storage/backend.js";
 import { FIRST_USER_KEY } from "../storage/key-space.js";
-import { type Finding, MOST_LISTED, type Patient } from "./finding.js";
+import { type CheckContext, type Finding, MOST_LISTED } from "./finding.js";
 
 /** Records that memory_sync.py let through, that were edited by hand, or that are older than their type. */
-export async function checkRecords({ call, command }: Patient): Promise<Finding[]> {
+export async function checkRecords({ call, command }: CheckContext): Promise<Finding[]> {
   const { store, registry } = call.engine;
   const types = new Map((await registry.all()).map((type) => [type.name, type]));
   const names = [...types.keys()];

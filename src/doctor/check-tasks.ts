@@ -2,19 +2,19 @@ import { flagWords } from "../briefing/command-lines.js";
 import { type Board, readBoard } from "../fleet/board.js";
 import { quoted } from "../fleet/refusal.js";
 import { showTask } from "../fleet/tasks/show-task.js";
-import { type Finding, MOST_LISTED, type Patient } from "./finding.js";
+import { type CheckContext, type Finding, MOST_LISTED } from "./finding.js";
 
 /** Tasks that will not move until someone acts are problems. Those that failed or are late have been noticed. */
-export async function checkTasks(patient: Patient): Promise<Finding[]> {
-  const { attention, more } = await readBoard(patient.call, MOST_LISTED);
-  const findings = await Promise.all(attention.map((task) => findingFor(patient, task)));
+export async function checkTasks(context: CheckContext): Promise<Finding[]> {
+  const { attention, more } = await readBoard(context.call, MOST_LISTED);
+  const findings = await Promise.all(attention.map((task) => findingFor(context, task)));
   if (!more) return findings;
   // Failed tasks come before stuck ones on the board, and must not hide them from cron.
   const message = `More than ${MOST_LISTED} tasks need attention.`;
-  return [...findings, { severity: "problem", check: "tasks", message, fix: patient.command("board") }];
+  return [...findings, { severity: "problem", check: "tasks", message, fix: context.command("board") }];
 }
 
-async function findingFor({ call, command }: Patient, task: Board["attention"][number]): Promise<Finding> {
+async function findingFor({ call, command }: CheckContext, task: Board["attention"][number]): Promise<Finding> {
   const { task_id, problem, why } = task;
   const found = (severity: Finding["severity"], verb: string, id = task_id): Finding => ({
     severity,

@@ -6,7 +6,7 @@ import { shellWord } from "../text/shell-words.js";
 
 export const Finding = out.object({
   severity: out.literal("problem", "advice"),
-  check: out.literal("store", "integrity", "setup", "records", "tasks", "load", "openclaw"),
+  check: out.literal("store", "integrity", "setup", "records", "tasks", "mail", "load", "openclaw"),
   message: out.string,
   /** A shell command. Words in capitals are for the reader to replace. */
   fix: out.string,
@@ -24,7 +24,7 @@ export const Checkup = out.extend(Place, {
 export type Checkup = out.Type<typeof Checkup>;
 
 /** What each check is given. */
-export interface Patient {
+export interface CheckContext {
   call: Call;
   /** A memory-sync command line that reaches this store from any folder. */
   command(...words: string[]): string;

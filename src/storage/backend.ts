@@ -62,7 +62,10 @@ export interface Backend {
    * moved to `target`. If it throws or the process dies, the store is as it was. Once sealed, every other
    * method of every process throws `MovedStoreError`, so no write lands and no stale value is read.
    */
-  seal(target: Location, copy: (snapshot: Snapshot) => Promise<void>): Promise<void>;
+  seal(target: Pointer, copy: (snapshot: Snapshot) => Promise<void>): Promise<void>;
+
+  /** Undoes `seal`, for a migration whose copy was never committed. The only method that a sealed store takes. */
+  unseal(): Promise<void>;
 
   /**
    * Deletes expired entries, logging an "expire" for each logged one. Resolves to how many were user keys.

@@ -5,7 +5,7 @@ import { describeLocation } from "./location.js";
 /** Thrown by a sealed store. `Store` follows a local target; the message is for when it cannot. */
 export class MovedStoreError extends MemorySyncError {
   constructor(
-    from: string,
+    readonly from: string,
     readonly target: Pointer,
   ) {
     const to = describeLocation(target);

@@ -22,13 +22,14 @@ export class Store {
   private backend: Backend | undefined;
   private opening: Promise<unknown> | undefined;
   private closed = false;
-  private readonly left: { place: string; closing: Promise<void> | undefined }[] = [];
+  /** The closing of each store that was left for the one that it points to. */
+  private readonly left: (Promise<void> | undefined)[] = [];
   private readonly commits = new GroupCommit((group) => this.applyGroup(group));
   private where: Contract.Location;
 
   /** `locate` is asked again until a store is found, since another process may create it with either backend. */
   constructor(
-    private locate: () => Contract.Location,
+    private readonly locate: () => Contract.Location,
     readonly options: Contract.BackendOptions,
   ) {
     this.where = locate();
@@ -114,7 +115,7 @@ export class Store {
     await this.opening;
     const { backend } = this;
     this.backend = undefined;
-    await Promise.all([backend?.close(), ...this.left.map(({ closing }) => closing)]);
+    await Promise.all([backend?.close(), ...this.left]);
   }
 
   private async applyGroup(group: Contract.Commit[]): Promise<Contract.CommitResult[]> {
@@ -131,7 +132,9 @@ export class Store {
       } catch (error) {
         // A call that was overtaken by the move fails on a closed backend; it belongs on the new one.
         if (this.left.length > moves) continue;
-        if (!(error instanceof MovedStoreError) || !this.follow(error.target)) throw error;
+        // A ring of pointers leads nowhere.
+        if (!(error instanceof MovedStoreError) || moves >= 32) throw error;
+        await this.follow(error, moves);
       }
     }
   }
@@ -141,31 +144,34 @@ export class Store {
     if (this.closed) throw new MemorySyncError("usage", "This memory has been closed. Open it again.");
     if (this.backend) return this.backend;
     this.where = this.locate();
-    // A pointer to nothing must not look like an empty store, nor start one.
-    const followed = this.left.at(-1);
-    const opening = openBackend(this.where, this.options, create && !followed);
-    this.opening = opening.catch(() => {});
-    try {
-      this.backend = await opening;
-    } finally {
-      this.opening = undefined;
-    }
-    if (!this.backend && followed) {
-      const message = `The store at ${followed.place} was migrated to ${describeLocation(this.where)}, where there is no store now. Name its new place with --path.`;
-      throw new MemorySyncError("unavailable", message);
-    }
+    const opening = async () => {
+      this.backend = await openBackend(this.where, this.options, create);
+    };
+    await this.whileOpening(opening());
     return this.backend ?? absentBackend(this.options.clockOffset);
   }
 
-  private follow(target: Contract.Location): boolean {
-    // The pointer to a database holds no password, and a ring of pointers leads nowhere.
-    if (target.backend === "postgres" || this.left.length >= 32) return false;
-    const place = describeLocation(this.where);
-    this.left.push({ place, closing: this.backend?.close().catch(() => {}) });
-    this.backend = undefined;
-    this.locate = () => target;
-    this.wakeUps.reset();
-    this.options.notify(`The store at ${place} was migrated to ${target.path} (${target.backend}); using that one.`);
-    return true;
+  private async follow(moved: MovedStoreError, moves: number): Promise<void> {
+    while (this.opening) await this.opening;
+    if (this.closed || this.left.length > moves) return;
+    const arriving = async () => {
+      const { followPointer } = await import("./follow-pointer.js");
+      const { location, backend } = await followPointer(this.where, moved, this.options);
+      const place = describeLocation(this.where);
+      this.left.push(this.backend?.close().catch(() => {}));
+      [this.backend, this.where] = [backend, location];
+      this.wakeUps.reset();
+      const message = `The store at ${place} was migrated to ${location.path} (${location.backend}); using that one.`;
+      this.options.notify(message);
+    };
+    await this.whileOpening(arriving());
+  }
+
+  private whileOpening<T>(opening: Promise<T>): Promise<T> {
+    const done = opening.finally(() => {
+      this.opening = undefined;
+    });
+    this.opening = done.catch(() => {});
+    return done;
   }
 }

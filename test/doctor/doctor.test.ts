@@ -2,7 +2,9 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { STORE_FILES } from "../../src/storage/location.js";
 import { open, populate } from "../memory/transfer/stores.js";
+import { startAgent } from "../storage/local/agents.js";
 import { backends, flagsOf } from "../support/backends.js";
 import { commandPath, runInProcess } from "../support/command.js";
 import { scratchFolder } from "../support/scratch.js";
@@ -44,7 +46,7 @@ describe.each(backends)("a $name store", ({ name, fresh }) => {
     await populate(memory);
     const before = await memory.stats();
     const { ok, backend, findings } = await memory.doctor();
-    expect([ok, backend, findings.filter(({ check }) => check !== "load")]).toEqual([true, name, []]);
+    expect([ok, backend, findings.filter(({ check }) => !["load", "mail"].includes(check))]).toEqual([true, name, []]);
     expect(await memory.stats()).toEqual({ ...before, now: expect.any(String), size_bytes: expect.any(Number) });
   });
 
@@ -139,9 +141,9 @@ test("stuck tasks are found, and each fix frees its task", async () => {
   await memory.task.cancel({ task_id: "cancelled" });
   const { code, findings } = await doctor(options);
   const named = findings.map(({ message }) => message.split('"')[1]).sort();
-  expect([code, named]).toEqual([1, ["-lapsed $(x)", "blocked", "needs cancelled", "needs missing"]]);
+  expect([code, named]).toEqual([1, ["-lapsed $(x)", "blocked", "needs cancelled", "needs missing", "operator"]]);
   for (const finding of findings) runFix(finding);
-  expect(await doctor(options)).toMatchObject({ code: 0, findings: [] });
+  expect((await doctor(options)).checks.filter((check) => check !== "advice mail")).toEqual([]);
 });
 
 test.each([
@@ -182,4 +184,72 @@ test.each([
   fs.writeFileSync(join(stateFolder, "openclaw.json"), config);
   const { checks, findings } = await doctor(await storeWithKey({ path: scratchFolder(), backend: "file" }));
   expect([checks, JSON.stringify(findings).includes("hunter2")]).toEqual([expected, false]);
+});
+
+test("unacknowledged mail is counted by recipient, and the fix clears the fullest inbox", async () => {
+  const options = { path: scratchFolder(), backend: "sqlite" };
+  const memory = await open(options);
+  for (const recipient of ["operator", "builder", "operator"]) {
+    await memory.as("research").mail.send({ recipient, subject: "Hello", body: "" });
+  }
+  const { code, findings } = await doctor(options);
+  expect([code, findings[0].message]).toEqual([0, expect.stringContaining('2 for "operator", 1 for "builder".')]);
+  runFix(findings[0]);
+  expect((await doctor(options)).findings[0].message).toContain('mail: 1 for "builder".');
+});
+
+describe.each(["file", "sqlite"])("in the folder of a %s store", (backend) => {
+  const [stem, extension] = STORE_FILES[backend].split(".");
+
+  test("a sync tool's conflicted copies are named, and the fix makes one a store of its own", async () => {
+    const options = await storeWithKey({ path: join(scratchFolder(), "store"), backend });
+    const copyAs = (middle) =>
+      fs.copyFileSync(join(options.path, STORE_FILES[backend]), join(options.path, `${stem}${middle}.${extension}`));
+    for (const middle of [".backup", "_old", "-2026-01-01"]) copyAs(middle);
+    expect((await doctor(options)).checks).toEqual([]);
+    const middles = [" (Ada's conflicted copy 2027-01-02)", ".sync-conflict-20270102-101010-ABCDEFG", " 2", "-LAPTOP"];
+    for (const middle of middles) copyAs(middle);
+    const { code, findings } = await doctor(options);
+    expect([code, findings.length]).toEqual([1, 4]);
+    for (const middle of middles) expect(findings.map(({ message }) => message).join()).toContain(middle);
+    runFix(findings[0]);
+    expect((await (await open({ path: `${options.path}_conflict` })).keys()).keys).toHaveLength(1);
+  });
+
+  test.runIf(process.platform === "linux")("a writer that is stopped with the lock is named", async () => {
+    const options = await storeWithKey({ path: join(scratchFolder(), "store"), backend });
+    const writer = startAgent(options);
+    await writer.run(`await memory.migrate({ to: options.path + "-new" }, { onProgress() {
+      console.log(true);
+      process.kill(process.pid, "SIGSTOP");
+    } });`);
+    const { pid } = writer.child;
+    await vi.waitUntil(async () => (await doctor(options)).code === 1, { timeout: 30_000 });
+    expect((await doctor(options)).findings).toEqual([
+      expect.objectContaining({ message: expect.stringContaining(`${pid} is stopped`), fix: `kill -CONT ${pid}` }),
+    ]);
+    writer.child.kill("SIGKILL");
+    await writer.ended;
+    expect((await doctor(options)).checks).toEqual([]);
+  });
+
+  test.each(["shared_memory", "."])("git leaves a new store in %s alone; one that it does not is named", async (at) => {
+    const project = scratchFolder();
+    const git = (line) => execFileSync("git", line.split(" "), { cwd: project, stdio: "pipe" }).toString();
+    git("init");
+    fs.writeFileSync(join(project, ".gitignore"), "node_modules");
+    const options = await storeWithKey({ path: join(project, at), backend });
+    await (await open(options)).search({ query: "x" });
+    const added = () => git("add -A") + git("ls-files");
+    expect([added(), git("check-ignore node_modules")]).toEqual([".gitignore\n", "node_modules\n"]);
+    expect((await doctor(options)).checks).toEqual([]);
+
+    fs.rmSync(join(options.path, ".gitignore"));
+    expect((await doctor(options)).checks).toEqual(["advice setup"]);
+    added();
+    const { checks, findings } = await doctor(options);
+    expect([checks, findings[0].message]).toEqual([["problem setup"], expect.stringMatching(/^Git tracks/)]);
+    runFix(findings[0]);
+    expect([added().replace(/.*gitignore\n/g, ""), (await doctor(options)).checks]).toEqual(["", []]);
+  });
 });

@@ -1,10 +1,13 @@
 import { realpathSync } from "node:fs";
 import { resolvePath } from "../../config/config-file.js";
 import { locationOf, storesIn } from "../../config/find-store.js";
-import { asMemorySyncError, MemorySyncError } from "../../errors.js";
-import type { Backend, BackendName, Location } from "../../storage/backend.js";
+import { asMemorySyncError, hasCode, MemorySyncError } from "../../errors.js";
+import type { Backend, BackendName, Location, Snapshot } from "../../storage/backend.js";
+import { openBackend } from "../../storage/drivers.js";
+import { pointerTo, UnfinishedMigrationError } from "../../storage/follow-pointer.js";
 import { describeLocation } from "../../storage/location.js";
-import { targetNotEmpty } from "../../storage/storage-errors.js";
+import { MovedStoreError, targetNotEmpty } from "../../storage/storage-errors.js";
+import type { Store } from "../../storage/store.js";
 import type { Call } from "../calls/call.js";
 import { summaryOfExisting } from "./existing-store.js";
 import { type Loaded, type Migration, placeOf } from "./results.js";
@@ -15,7 +18,9 @@ import { verifiedLoad } from "./verified-load.js";
 export async function migrate(call: Call, to: string, backend: BackendName | undefined): Promise<Migration> {
   const { store } = call.engine;
   const location = targetLocation(to, backend);
-  await summaryOfExisting(call.engine);
+  await summaryOfExisting(call.engine).catch(async (error) => {
+    if (!(await undoKilledMigration(store, error, location))) throw error;
+  });
   // This runs again, from the new place, if another migration gets there first.
   return store.write((source) => move(call, source, store.location, new Target(location, store.options)));
 }
@@ -32,29 +37,65 @@ function targetLocation(to: string, backend: BackendName | undefined): Location 
   return locationOf({ path: resolvePath(process.cwd(), to), backend: backend ?? "sqlite" });
 }
 
+/** A database's pointer has no password, so only a migration to the same place can look there. */
+async function undoKilledMigration(store: Store, error: unknown, to: Location): Promise<boolean> {
+  if (!(error instanceof MovedStoreError)) return false;
+  const isSameDatabase = to.backend === "postgres" && describeLocation(to) === describeLocation(error.target);
+  if (!isSameDatabase && !(error instanceof UnfinishedMigrationError)) return false;
+  const open = (where: Location) => openBackend(where, store.options, false);
+  const target = await open(isSameDatabase ? to : error.target);
+  let source: Backend | undefined;
+  try {
+    source = await open(store.location);
+    return source !== undefined && target !== undefined && (await unsealIfEmpty(source, target));
+  } finally {
+    await Promise.all([source?.close(), target?.close()]);
+  }
+}
+
+/** A load asks for its first page once it has the lock of an empty store, so no copy can be on its way there. */
+async function unsealIfEmpty(source: Backend, target: Backend): Promise<boolean> {
+  const unsealed = new Error("Nothing is to be loaded.");
+  const next = () => source.unseal().then(() => Promise.reject(unsealed));
+  const outcome = await target.load({ [Symbol.asyncIterator]: () => ({ next }) }).catch((error) => error);
+  if (outcome === unsealed || hasCode(outcome, "conflict")) return outcome === unsealed;
+  throw outcome;
+}
+
+/** The source is sealed after the copy is verified and before it is committed, so there are never two stores. */
 async function move(call: Call, source: Backend, from: Location, target: Target): Promise<Migration> {
   const to = target.location;
-  let loaded: Loaded | undefined;
+  let verified: Backend | undefined;
+  let loading: Promise<Loaded> | undefined;
   try {
-    const { id, keys, changes } = await source.summary();
+    const { id, keys, changes, created } = await source.summary();
     await target.refuseUnlessEmpty(id);
     refuseOtherStore(from, to);
-    await source.seal(to, async (snapshot) => {
+    const copy = async (snapshot: Snapshot) => {
       const backend = await target.open(from);
-      loaded = await verifiedLoad(call, snapshot, { backend, name: to.backend }, keys + changes);
-    });
+      await new Promise<void>((letSeal, fail) => {
+        const beforeCommit = () => {
+          verified = backend;
+          letSeal();
+          return sealing;
+        };
+        loading = verifiedLoad(call, snapshot, { backend, name: to.backend }, keys + changes, beforeCommit);
+        loading.catch(fail);
+      });
+    };
+    const sealing: Promise<void> = source.seal(pointerTo(to, from, created), copy);
+    await sealing;
+    const loaded = (await loading) as Loaded;
+    await target.close();
+    return { from: placeOf(from), to: placeOf(to), ...loaded };
   } catch (error) {
-    // A seal can land and still report a failure, and then the copy is the store.
-    if (loaded && !(await source.head().catch(() => undefined))) {
-      await target.close();
-      throw withNote(error, `A verified copy is at ${describeLocation(to)}. Run doctor to see which store is in use.`);
-    }
-    const isGone = await target.discard(loaded?.revision);
-    if (isGone || !loaded) throw error;
-    throw withNote(error, `A copy remains at ${describeLocation(to)}: remove it before trying again.`);
+    await loading?.catch(() => {});
+    // A seal or a load can land and still report a failure.
+    const isUndone = !verified || (await unsealIfEmpty(source, verified).catch(() => undefined));
+    await (isUndone ? target.discard() : target.close());
+    if (isUndone) throw error;
+    throw withNote(error, `The store may be at ${describeLocation(to)} now. If it is not, run the migration again.`);
   }
-  await target.close();
-  return { from: placeOf(from), to: placeOf(to), ...(loaded as Loaded) };
 }
 
 function withNote(error: unknown, note: string): MemorySyncError {

@@ -1,6 +1,5 @@
 import { chmodSync, existsSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { storesIn } from "../../config/find-store.js";
 import { MemorySyncError } from "../../errors.js";
 import type { Backend, BackendOptions, LocalLocation, Location } from "../../storage/backend.js";
 import { openBackend } from "../../storage/drivers.js";
@@ -64,12 +63,12 @@ export class Target {
     return this.backend;
   }
 
-  /** Removes a store that `open` made, unless it has moved past `revision`, which means that someone has used it. */
-  async discard(revision = 0): Promise<boolean> {
+  /** Removes a store that `open` made, unless someone has used it. */
+  async discard(): Promise<void> {
     const { location, backend, firstNewFolder } = this;
     const head = await backend?.head().catch(() => undefined);
     await this.close();
-    if (location.backend === "postgres" || !this.isNew || (backend && head?.revision !== revision)) return false;
+    if (location.backend === "postgres" || !this.isNew || (backend && head?.revision !== 0)) return;
     try {
       for (const name of FILES[location.backend]) rmSync(join(location.path, name), { force: true });
       if (!this.hadIgnoreFile) rmSync(join(location.path, ".gitignore"), { force: true });
@@ -78,7 +77,6 @@ export class Target {
     } catch {
       // The failure that led here is the one to report.
     }
-    return !storesIn(location.path).includes(location.backend);
   }
 
   async close(): Promise<void> {

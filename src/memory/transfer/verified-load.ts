@@ -13,6 +13,7 @@ export async function verifiedLoad(
   snapshot: Snapshot,
   target: { backend: Backend; name: BackendName },
   total?: number,
+  beforeCommit?: () => Promise<void>,
 ): Promise<Loaded> {
   const trimmed = { changes: 0 };
   const sent = new Digest();
@@ -31,6 +32,7 @@ export async function verifiedLoad(
     if (found.value() !== sent.value()) {
       throw new MemorySyncError("corrupt", "The copy did not read back as it was written, and was undone.");
     }
+    await beforeCommit?.();
   });
   const { keys, changes, revision } = await target.backend.summary();
   return { keys, changes, changes_trimmed: trimmed.changes, revision };

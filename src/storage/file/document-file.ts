@@ -119,7 +119,18 @@ export class DocumentFile {
       this.lock.marker.renewUntilReleased();
       const { document, seen } = await this.loadForWriting();
       const { next = document, checkSize } = await change(document);
-      return this.save(next, seen, this.syncing(), checkSize);
+      // A move is synced whatever the setting: its source is about to be given up.
+      return this.save(next, seen, "file and folder", checkSize);
+    });
+  }
+
+  unseal(): Promise<void> {
+    return this.locked(undefined, async () => {
+      for (let isSaved = false; !isSaved; ) {
+        const { document, seen } = await this.load(true);
+        const { moved_to: _, ...header } = document.header;
+        isSaved = this.save({ ...document, header }, seen, "file and folder");
+      }
     });
   }
 

@@ -133,6 +133,10 @@ export class FileBackend implements Backend {
     });
   }
 
+  unseal() {
+    return this.store.unseal().catch((error) => Promise.reject(localError(error, this.store.file.path)));
+  }
+
   subscribe(listener: () => void) {
     const file = behindLinks(this.store.file.path);
     const stop = watchFolder(dirname(file), basename(file), listener);

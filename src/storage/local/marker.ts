@@ -16,6 +16,8 @@ const slots = Array.from({ length: (FILE_BYTES - SLOTS_AT) / SLOT_BYTES }, (_, n
 
 /** A flag this old is ignored unless its process is stopped. It was left by one that cannot be looked up. */
 const EXPIRY_MS = 10_000;
+/** A slot that has not been used for this long may be claimed by another writer. */
+const IDLE_MS = 50;
 
 export interface Holder {
   /** Undefined for a process of another container or machine. */
@@ -160,9 +162,9 @@ export class Marker {
 
   /** At random, so that two who choose at the same moment choose apart. */
   private idleSlot(now: number): number {
-    const idle = slots.filter((slot) => !(Math.abs(now - this.fieldsOf(slot).time) < 1000));
-    const among = idle.length > 0 ? idle : slots;
-    return among[Math.floor(Math.random() * among.length)] as number;
+    const idle = slots.filter((slot) => !(Math.abs(now - this.fieldsOf(slot).time) < IDLE_MS));
+    if (idle.length === 0) throw lockedError();
+    return idle[Math.floor(Math.random() * idle.length)] as number;
   }
 
   private fieldsOf(slot: number) {

@@ -145,6 +145,11 @@ export class PostgresBackend implements Backend {
     return seal(this.database, target, copy);
   }
 
+  async unseal(): Promise<void> {
+    const clear = `UPDATE ${this.database.address.quotedSchema}.store_head SET moved_to = NULL`;
+    await this.database.query(clear, [], { write: "once" });
+  }
+
   async sweep(): Promise<number> {
     for (let total = 0; ; ) {
       const [userKeys, more] = await this.one<[number, boolean]>("sweep", this.writeSettings());

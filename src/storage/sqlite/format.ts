@@ -82,3 +82,9 @@ export function markMoved(db: Connection, target: string): void {
   // The modern rename checks every view, and those that stop the original are broken on purpose.
   db.exec("PRAGMA legacy_alter_table = ON; ALTER TABLE entries RENAME TO moved_entries");
 }
+
+export function unmarkMoved(db: Connection): void {
+  if (db.value("SELECT moved_to FROM store") === null) return;
+  db.exec("UPDATE store SET moved_to = NULL");
+  db.exec("PRAGMA legacy_alter_table = ON; ALTER TABLE moved_entries RENAME TO entries");
+}

@@ -7,7 +7,7 @@ import { faultOf, localError } from "../local/local-errors.js";
 import { FairLock, retryWhileBusy } from "../local/lock-wait.js";
 import { watchFolder } from "../local/watch-folder.js";
 import { withoutSecrets } from "../location.js";
-import { markMoved, newStoreId } from "./format.js";
+import { markMoved, newStoreId, unmarkMoved } from "./format.js";
 import { inspectFile, inspectTables } from "./inspect.js";
 import { Loader, refuseUnlessEmpty } from "./loader.js";
 import { getEntries, getEntry, scanEntries } from "./read-entries.js";
@@ -122,6 +122,12 @@ export class SqliteBackend implements Contract.Backend {
       await copy(snapshotOf(session));
       await this.whenUnlocked(() => markMoved(session.db, JSON.stringify(recorded)));
     });
+  }
+
+  unseal(): Promise<void> {
+    return this.whenUnlocked(() =>
+      this.handle.write(({ db }) => db.transaction("BEGIN IMMEDIATE", () => unmarkMoved(db))),
+    );
   }
 
   async sweep(options?: { unasked: boolean }): Promise<number> {

@@ -197,7 +197,7 @@ export class StoreHandle {
 
   private tidy({ db }: Session): void {
     this.tidiedAt = Date.now();
-    this.guard.marker.highWater = this.history.revision;
+    if (this.history.revision > 0) this.guard.marker.highWater = this.history.revision;
     const due = this.walGuard.dueMerge(db);
     if (due) this.guard.changingDatabase(() => mergeWal(db, due.waitMs));
   }

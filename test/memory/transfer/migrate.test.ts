@@ -85,7 +85,7 @@ test("a copy that does not read back the same is undone", async () => {
   expect([filesIn(to), (await memory.stats()).backend]).toEqual([[], "file"]);
 });
 
-test("a seal that lands but reports a failure does not take the copy with it", async () => {
+test("a seal that lands but reports a failure is undone", async () => {
   const { seal } = SqliteBackend.prototype;
   const faulty = vi.spyOn(SqliteBackend.prototype, "seal").mockImplementation(async function (...given) {
     await seal.apply(this, given);
@@ -93,8 +93,8 @@ test("a seal that lands but reports a failure does not take the copy with it", a
   });
   onTestFinished(() => faulty.mockRestore());
   const memory = await withOneKey({ path: scratchFolder(), backend: "sqlite" });
-  expect((await failure(memory.migrate({ to: scratchFolder() }))).message).toMatch(/lost. A verified copy is at/);
-  expect((await memory.read({ key: "a" })).value).toBe(1);
+  expect((await failure(memory.migrate({ to: scratchFolder() }))).message).toMatch(/lost/);
+  expect(await memory.write({ key: "a", value: 2, if_revision: 1 })).toMatchObject({ revision: 2 });
 });
 
 test("an edit to the file during the copy undoes it, and is kept", async () => {

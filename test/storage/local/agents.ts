@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 import { onTestFinished } from "vitest";
 import { scratchFolder } from "../../support/scratch.js";
 
-const library = pathToFileURL(resolve(process.env.LIBRARY_UNDER_TEST ?? "dist/library/index.js")).href;
+const library = pathToFileURL(resolve("dist/library/index.js")).href;
 
 export const localBackends = ["file", "sqlite"];
 export const newStore = (backend) => ({ path: `${scratchFolder()}/store`, backend });

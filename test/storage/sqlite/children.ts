@@ -11,17 +11,17 @@ import { scratchFolder } from "../../support/scratch.js";
 let bundle: Promise<string>;
 
 // `dist/` offers no way to the backend alone, so the children get a bundle of their own.
-async function bundleChild() {
+export async function bundled(input) {
   const folder = scratchFolder();
   const file = join(folder, "child.mjs");
   symlinkSync(resolve("node_modules"), join(folder, "node_modules"));
-  await build({ ...shared, input: "test/storage/sqlite/child.ts", output: { file, format: "esm" } });
+  await build({ ...shared, input, output: { file, format: "esm", codeSplitting: false } });
   return file;
 }
 
 /** A real process that does what `child.ts` offers. `through` is a command to start it under. */
 export async function startChild(folder, { through = [] } = {}) {
-  bundle ??= bundleChild();
+  bundle ??= bundled("test/storage/sqlite/child.ts");
   const [command, ...words] = [...through, process.execPath, await bundle, folder];
   const child = spawn(command, words);
   const ended = once(child, "close");
