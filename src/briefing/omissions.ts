@@ -1,17 +1,8 @@
 import { dependenciesOf, idOf } from "../fleet/tasks/task.js";
 import type { Fitted, Line } from "./fit.js";
 import type { Facts } from "./gather.js";
+import type { Omission } from "./result.js";
 import type { Wording } from "./wording.js";
-
-export interface Omission {
-  /** As in "messages" or "inputs"; "cut texts" for what is shown only in part. */
-  what: string;
-  count: number;
-  /** There may be more than `count`. */
-  more: boolean;
-  /** A command or tool call that gives them, or the first of them. */
-  how: string;
-}
 
 export const CUT_TEXTS = "cut texts";
 

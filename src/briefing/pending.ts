@@ -6,14 +6,8 @@ import { keyPart } from "../storage/key-space.js";
 /** Counting stops here, so that a long backlog costs no more than a short one. */
 export const MOST_PENDING = 10;
 
-export interface Pending {
-  /** Unacknowledged messages. */
-  mail: number;
-  /** Tasks and reviews that a claim could take. */
-  claimable: number;
-}
-
-export async function countPending(engine: Engine, agent: string): Promise<Pending> {
+/** Counts unacknowledged messages, and the tasks and reviews that a claim could take. */
+export async function countPending(engine: Engine, agent: string) {
   const [inbox, tasks] = await Promise.all([
     engine.store.scan({ ...inboxKeys.range(keyPart(agent)), limit: MOST_PENDING }),
     claimable(engine, agent, MOST_PENDING),

@@ -1,4 +1,5 @@
 import { countPending, MOST_PENDING } from "../briefing/pending.js";
+import { Briefing } from "../briefing/result.js";
 import { catchUp } from "../fleet/tasks/due.js";
 import { agentOf } from "../memory/calls/call.js";
 import * as out from "../schemas/output.js";
@@ -28,6 +29,7 @@ export const briefOperations = {
         store_flags: { type: "array", items: text("A word"), description: "Words that end each command" },
       },
     },
+    output: Briefing,
     async run(call, { max_tokens = DEFAULT_TOKENS, ...request }) {
       return (await import("../briefing/brief.js")).brief(call, { ...request, max_tokens });
     },

@@ -22,7 +22,7 @@ export type InputSchema = {
 export interface Operation<Input = never, Output = unknown> {
   summary: string;
   input: InputSchema;
-  output?: Schema<Output>;
+  output: Schema<Output>;
   /** The least that a caller needs. An operation with "read" changes nothing but read counts. */
   access: Access;
   /** Fields that the command line also takes by position. */
@@ -35,15 +35,12 @@ export interface Operation<Input = never, Output = unknown> {
 }
 
 export type Handler<Input, Output> = (call: Call, input: Input) => Promise<Output>;
-export type Described<Output, Run extends Handler<never, unknown>> = unknown extends Output
-  ? Awaited<ReturnType<Run>>
-  : Output;
 
-/** Derives the handler's input and return types from the schemas. */
+/** Derives the handler's input and return types from the schemas. `Run` stands apart so that it cannot widen `Output`. */
 export function operation<const Input extends InputSchema, Output, Run extends Handler<Static<Input>, Output>>(
-  definition: Omit<Operation, "input" | "output" | "run"> & { input: Input; output?: Schema<Output>; run: Run },
-): Operation<Static<Input>, Described<Output, Run>> {
-  return definition as never;
+  definition: Omit<Operation, "input" | "output" | "run"> & { input: Input; output: Schema<Output>; run: Run },
+): Operation<Static<Input>, Output> {
+  return definition;
 }
 
 export const noInput = { type: "object", properties: {} } as const;

@@ -9,7 +9,7 @@ import { checkTyped } from "../memory/record-types/typed-value.js";
 import { type CheckedRecord, envelopeTypeOf } from "../schemas/check-record.js";
 import type { Schema } from "../schemas/output.js";
 import { type RecordName, type Records, recordSchemas } from "../schemas/records.js";
-import type { Described, FieldSchema, Handler, InputSchema, Operation } from "./operation.js";
+import type { FieldSchema, Handler, InputSchema, Operation } from "./operation.js";
 
 /** A record as its operation takes it: the fields that get filled in may be left out, and extra ones are kept. */
 export type RecordInput<Name extends RecordName, Filled extends keyof Records[Name]> = Omit<Records[Name], Filled> &
@@ -27,9 +27,9 @@ export function recordInput(name: RecordName, filled: string[], more: Record<str
 }
 
 export function recordOperation<Output, Run extends Handler<never, Output>>(
-  definition: Omit<Operation, "access" | "output" | "run"> & { output?: Schema<Output>; run: Run },
-): Operation<Parameters<Run>[1], Described<Output, Run>> {
-  return { ...definition, access: "agent", checksOwnInput: true } as never;
+  definition: Omit<Operation, "access" | "output" | "run"> & { output: Schema<Output>; run: Run },
+): Operation<Parameters<Run>[1], Output> {
+  return { ...definition, access: "agent", checksOwnInput: true };
 }
 
 /** A record that its caller can no longer change, with the size of its text. */

@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { type Issue, invalid } from "../errors.js";
 import { isObject } from "../json/value.js";
 import { brokenRules, hasRealTimes, type KnownAgent, slipIn } from "./built-in-rules.js";
@@ -43,12 +42,6 @@ interface Verdict {
   unknown: [place: string, meant?: string][];
 }
 
-const inData: Path = ["data"];
-const atTop: Path = [];
-
-/** Spent in the validator since it last gave way to the event loop. */
-let busyMs = 0;
-
 /** Checks an enveloped or bare record, and throws `invalid` with all of its problems. Never changes the value. */
 export async function checkRecord(
   type: RecordType,
@@ -57,15 +50,14 @@ export async function checkRecord(
 ): Promise<CheckedRecord> {
   const { name } = type;
   const envelope = isEnveloped(type, value) ? value : undefined;
-  const [data, path] = envelope ? [envelope.data, inData] : [value, atTop];
+  const [data, path] = envelope ? [envelope.data, ["data"]] : [value, []];
   if (envelope && envelope.type !== name) {
     const issue = mismatch(["type"], `${show(name)}, the schema that was named`, envelope.type);
     throw invalid(`Not a valid ${name}`, [issue]);
   }
   const stated = envelope?.version === undefined ? options.major : envelope.version;
   const version = stated === undefined ? newestOf(type) : versionOf(type, majorIn(stated) ?? -1);
-  const judging = judge(type, version ?? newestOf(type), data, path, options);
-  let verdict = judging instanceof Promise ? await judging : judging;
+  let verdict = await judge(type, version ?? newestOf(type), data, path, options);
   if (!version) {
     const issue = mismatch(["version"], `${listOf(majorsOf(type).map(String))}, a major version of ${name}`, stated);
     // Against a major that it was not written for, a record's other problems would mislead.
@@ -89,14 +81,14 @@ export async function checkRecord(
   return { name, major: verdict.major, data: data as Record<string, unknown>, warnings };
 }
 
-/** Not async, so that a valid built-in record costs no promise and never loads the validator. */
-function judge(
+/** A valid built-in record never loads the validator. */
+async function judge(
   { name }: RecordType,
   { major, schema }: SchemaVersion,
   data: unknown,
   path: Path,
   { knownAgent }: CheckOptions,
-): Verdict | Promise<Verdict> {
+): Promise<Verdict> {
   if (!isObject(data))
     return { major, issues: [mismatch(path, `an object with the fields of ${name}`, data)], unknown: [] };
   const builtIn = isRecordName(name) ? name : undefined;
@@ -115,19 +107,8 @@ function judge(
   if (builtIn && schema === recordSchemas[builtIn] && precompiled[builtIn]?.(data) && hasRealTimes(builtIn, data)) {
     return verdict;
   }
-  return import("./explain.js").then(async ({ explain }) => {
-    // A transaction of thousands of slow records must not keep a server from its other callers, or from a signal.
-    while (busyMs > 50)
-      await setImmediate().then(() => {
-        busyMs = 0;
-      });
-    const started = performance.now();
-    try {
-      return { ...verdict, issues: [...explain(schema, data, path), ...verdict.issues] };
-    } finally {
-      busyMs += performance.now() - started;
-    }
-  });
+  const { explainInTurn } = await import("./explain.js");
+  return { ...verdict, issues: [...(await explainInTurn(schema, data, path)), ...verdict.issues] };
 }
 
 /**

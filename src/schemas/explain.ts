@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Issue } from "../errors.js";
 import { isObject } from "../json/value.js";
 import { limits } from "../limits.js";
@@ -22,6 +23,19 @@ export function explain(schema: JsonSchema, value: unknown, path: Path = []): Is
   if (size <= quickSizeOf(schema)) work();
   else withinTimeLimit("Checking the record", size, work);
   return issues;
+}
+
+let busyMs = 0;
+
+/** As `explain`, but gives way now and then, so that thousands of slow records keep no server from its other callers. */
+export async function explainInTurn(schema: JsonSchema, value: unknown, path: Path): Promise<Issue[]> {
+  while (busyMs > 50) busyMs = await setImmediate(0);
+  const started = performance.now();
+  try {
+    return explain(schema, value, path);
+  } finally {
+    busyMs += performance.now() - started;
+  }
 }
 
 /** Roughly the work of reading a value through, in characters. */

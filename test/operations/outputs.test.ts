@@ -24,7 +24,7 @@ function watchReplies() {
   const seen = { replied: new Set(), wrong: new Set() };
   for (const [name, operation] of operationList) {
     const { run } = operation;
-    const schema = closed(operation.output ?? {});
+    const schema = closed(operation.output);
     const spy = vi.spyOn(operation, "run").mockImplementation(async (call, input) => {
       const reply = await run(call, input);
       seen.replied.add(name);

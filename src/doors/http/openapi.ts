@@ -84,7 +84,7 @@ function pathFor(name: string, { summary, access, input, output }: Operation, na
         required: Boolean(input.required?.length),
         content: json({ additionalProperties: false, ...input }),
       },
-      responses: responses("The operation's output", json(withRefs(output ?? { type: "object" }, named))),
+      responses: responses("The operation's output", json(withRefs(output, named))),
     },
   };
 }

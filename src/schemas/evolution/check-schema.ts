@@ -12,7 +12,6 @@ import { besides, link, mapSchemasIn, type Node, reach, referencesIn, schemasIn 
 import { keywordsByType, otherKeywords, ruleKeywords } from "./keywords.js";
 
 const keywords = { ...ruleKeywords, ...otherKeywords };
-const keywordValues = { properties: keywords };
 const drafts = /^https?:\/\/json-schema\.org\/(draft-0[67]|draft\/(2019-09|2020-12))\/schema#?$/;
 
 /** Formats that generators emit as labels. No standard says how to check them. */
@@ -37,7 +36,11 @@ export function checkSchema(document: JsonSchema): string[] {
   const warnings: string[] = [];
   const ids = new Map<unknown, JsonSchema>();
   for (const [schema, path] of places) {
-    issues.push(...explain(keywordValues, schema, path), ...idleKeywords(schema, path), ...badPatterns(schema, path));
+    for (const [keyword, value] of Object.entries(schema)) {
+      if (Object.hasOwn(keywords, keyword))
+        issues.push(...explain(keywords[keyword] as JsonSchema, value, [...path, keyword]));
+    }
+    issues.push(...idleKeywords(schema, path), ...badPatterns(schema, path));
     checkFormat(schema, path, issues, warnings);
     if (typeof schema.$schema === "string" && !drafts.test(schema.$schema)) {
       issues.push(mismatch([...path, "$schema"], "the address of draft-07 or 2020-12", schema.$schema));

@@ -2,7 +2,7 @@ import { functionName } from "../format.js";
 import { ENTRY_POINT, WRITING_ENTRY_POINT } from "./head-functions.js";
 
 /** Most entries that one transaction sweeps, so that writers never wait long behind it. */
-export const SWEEP_STEP = 5000;
+const SWEEP_STEP = 5000;
 
 export const upkeepFunctions = `
 CREATE OR REPLACE FUNCTION disown(former_owners text[]) RETURNS void LANGUAGE plpgsql AS $$
