@@ -16,7 +16,7 @@ export const SearchResult = out.union(
     { kind: out.literal("finding"), key: out.string, confidence: out.number, tags: out.strings },
     "FindingResult",
   ),
-  out.extend(common, { kind: out.literal("task"), id: out.string, state: out.literal(...taskStates) }, "TaskResult"),
+  out.extend(common, { kind: out.literal("task"), id: out.string, state: out.literal(...taskStates) }, "FoundTask"),
   out.extend(common, { kind: out.literal("message"), id: out.string }, "MessageResult"),
 );
 export type SearchResult = out.Type<typeof SearchResult>;

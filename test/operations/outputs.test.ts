@@ -47,7 +47,7 @@ test("every operation replies as its output schema says", async () => {
   await fill(owner, shape);
   const memory = owner.as("builder");
   const spare = { folder: scratchFolder(), memory: await openForTest(sqliteStore()) };
-  const scene = { memory, shape, spare, folder: scratchFolder(), random: seededRandom(1) };
+  const scene = { memory, as: owner.as, shape, spare, folder: scratchFolder(), random: seededRandom(1) };
   // The benchmark has a case for each operation.
   for (const [name, run] of Object.entries({ ...everydayCases, ...wholeStoreCases, ...onceCases, ...tokenCases })) {
     await run({ ...scene, timed: (input, place) => methodOf(place?.memory ?? memory, operationOf(name))(input) });
