@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { blocksOf } from "../support/doc-pages.js";
 import { fleetOn } from "./harness/fleet.js";
-import { audit, complete, fleetTools, HOSTS, writeFile } from "./harness/host-tools.js";
+import { audit, complete, fleetTools, HOSTS, shell, writeFile } from "./harness/host-tools.js";
 import { inOrder } from "./harness/scripted-model.js";
 import { userSettingsIn, writeInto } from "./harness/sealed-machine.js";
 
@@ -60,4 +60,25 @@ describe.each(HOSTS)("%s", (host) => {
     };
     expect(last.message).toContain(flags[host]);
   });
+});
+
+test("Gemini CLI keeps the user's key and policies, in the home that a run lends it", async () => {
+  const fleet = await fleetOn(inOrder(complete()));
+  writeInto(fleet.home, {
+    ".gemini/.env": "GEMINI_API_KEY=unused",
+    ".gemini/policies/mine.toml": '[[rule]]\ntoolName = "list_directory"\ndecision = "deny"\npriority = 500\n',
+  });
+  await fleet.work("gemini", { env: { GEMINI_API_KEY: undefined } });
+  expect(fleet.turns[0].tools).toContain("read_file");
+  expect(fleet.turns[0].tools).not.toContain("list_directory");
+});
+
+test("opencode runs only the commands in its args, and what the user has denied stays denied", async () => {
+  const edits = [writeFile("a.txt", "a"), writeFile("b.key", "b")];
+  const fleet = await fleetOn(inOrder(shell("mkdir c"), shell("touch d"), ...edits));
+  writeInto(fleet.project, {
+    "opencode.json": { permission: { bash: "allow", edit: { "*": "allow", "*.key": "deny" } } },
+  });
+  await fleet.work("opencode", { may: { edit: true, commands: ["mkdir"] } });
+  expect(["a.txt", "b.key", "c", "d"].filter((name) => existsSync(join(fleet.project, name)))).toEqual(["a.txt", "c"]);
 });

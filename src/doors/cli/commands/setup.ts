@@ -36,8 +36,7 @@ export const command = defineCommand({
       added.length > 0 ? `Added to ${name}: ${added.join(", ")}.` : `${name} already has all that setup adds.`,
       ...describeFleet(settings),
       [
-        "Next:",
-        ...(hasCommit ? [] : ["  git init && git add -A && git commit    # worktrees need a commit to start from"]),
+        hasCommit ? "Next:" : "Worktrees need a git repository with a commit, so make one here. Then:",
         `  ${program} task assign --agent operator --assigned-to ${Object.keys(settings.workers ?? {})[0]} --title TITLE --description TEXT`,
         `  ${program} up`,
       ].join("\n"),

@@ -51,12 +51,12 @@ export const claude: Host = {
     const output = ["--output-format", "stream-json", "--include-partial-messages", "--verbose"];
     return {
       args: ["--print", "--mcp-config", servers, "--allowedTools", `mcp__${SERVER}`, ...budget, ...output, ...args],
-      onEvent: reader(observer),
+      onEvent: reader(observer, usdLeft),
     };
   },
 };
 
-function reader(observer: Observer) {
+function reader(observer: Observer, usdLeft = Infinity) {
   let kind: Trouble["kind"] = "other";
   return (event: Event) => {
     if (event.subtype === "api_retry") {
@@ -64,12 +64,16 @@ function reader(observer: Observer) {
       const seconds = (event.retry_delay_ms ?? 0) / 1000;
       observer.retrying({ ...troubleOf(event.error_status, message, "unavailable"), seconds });
     } else if (event.type === "stream_event") {
+      kind = "other";
       observer.answered();
       const tokens = event.event.usage?.output_tokens;
       if (tokens) observer.used(`${event.api_message_id} output`, { tokens });
     } else if (event.type === "assistant" && event.error) kind = kinds[event.error] ?? "other";
     else if (event.type === "assistant") readReply(event.message, observer);
-    else if (event.type === "result") readResult(event, kind, observer);
+    else if (event.type === "result") {
+      const isSpent = event.subtype === "error_max_budget_usd" && event.total_cost_usd >= usdLeft;
+      readResult(event, isSpent ? "budget" : kind, observer);
+    }
   };
 }
 

@@ -41,7 +41,7 @@ export async function launchHost(host: Host, run: Run, { prompt, ...given }: Hos
         output.end();
         const result = observer.result(ending, server.hasStarted());
         removeScratch();
-        if (observer.denial) await explainReport(run, observer.denial);
+        if (observer.denial) await explainReport(run, observer.denial).catch(() => run.notice(`${observer.denial}`));
         return result;
       },
     };

@@ -58,7 +58,7 @@ export class RunObserver implements Observer {
   /** A line that is no event. */
   printed(line: string): void {
     this.noise.add(`${line}\n`);
-    this.run.log(`${line}\n`);
+    this.run.log(`${line}\n`, "stderr");
   }
 
   called(tool: string, input: unknown): void {
@@ -114,6 +114,7 @@ export class RunObserver implements Observer {
       const advice = `Sign in with "${signIn}", or check its key and its model.`;
       return { is: "unusable", message: `${title} is signed out, or was refused: ${trouble.message}\n${advice}` };
     }
+    if (trouble?.kind === "budget") return { is: "unavailable", message: `${title} has spent today's usdPerDay.` };
     if (trouble?.kind === "unavailable") {
       const restSeconds = (trouble.seconds ?? 0) * 1000 > PATIENCE_MS ? trouble.seconds : undefined;
       return {
@@ -143,7 +144,7 @@ export class RunObserver implements Observer {
 
   private note(trouble: Trouble): void {
     this.trouble = trouble;
-    this.run.log(`! ${trouble.message}\n`);
+    this.run.log(`! ${trouble.message}\n`, "stderr");
   }
 
   private cancelStop(): void {

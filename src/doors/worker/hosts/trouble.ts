@@ -1,6 +1,6 @@
 export interface Trouble {
-  /** `unavailable` passes by itself, `refused` takes a person, and `other` may be the task's own fault. */
-  kind: "unavailable" | "refused" | "other";
+  /** `unavailable` and `budget` pass by themselves, `refused` takes a person, and `other` may be the task's own fault. */
+  kind: "unavailable" | "refused" | "budget" | "other";
   message: string;
   /** How long the host means to wait. */
   seconds?: number | undefined;

@@ -59,7 +59,7 @@ test("each token is spent once, however the output is cut, repeated or mixed wit
   for (const character of text) launch.stdout(character);
   await launch.end(exit);
   expect(run.spend.mock.calls.flat()).toEqual([{ tokens: 10 }, { tokens: 5 }, { cost_usd: 0.5 }]);
-  expect(run.log).toHaveBeenCalledWith("Update available\n");
+  expect(run.log).toHaveBeenCalledWith("Update available\n", "stderr");
 });
 
 test("a model that ran without the fleet's tools stops the worker, and a host that says nothing spends an attempt", async () => {
