@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { withValue } from "../../json/edit.js";
 import { isObject } from "../../json/value.js";
+import { parseWithComments } from "../../json/with-comments.js";
 import { type HostFile, TAKEN } from "./host-file.js";
 
 export type JsonEntry =
@@ -79,12 +79,7 @@ function listAt<Item>(text: string, path: string[]): Item[] {
 }
 
 function valueAt(text: string, path: string[]): unknown {
-  const errors: ParseError[] = [];
-  let value: unknown = parse(text, errors, { allowEmptyContent: true });
-  if (errors[0]) {
-    const line = text.slice(0, errors[0].offset).split("\n").length;
-    throw new Error(`It is not valid JSON: ${printParseErrorCode(errors[0].error)} at line ${line}.`);
-  }
+  let value = parseWithComments(text, "It");
   for (const [at, name] of path.entries()) {
     if (value === undefined) return undefined;
     if (!isObject(value)) throw new Error(at === 0 ? "It is not an object." : `Its ${path[at - 1]} is not an object.`);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { parse, stringify, TomlError } from "smol-toml";
 import { SERVER } from "../worker/hosts/host.js";
 import { type HostFile, TAKEN } from "./host-file.js";
@@ -5,7 +6,7 @@ import { type HostFile, TAKEN } from "./host-file.js";
 const HEADING = "# Added by memory-sync connect";
 /** Our table and any under it, as far as the last of their settings: what follows belongs to the user. */
 const OURS = new RegExp(
-  `(\\r?\\n)?^${HEADING}\\r?\\n(?:(?:\\r?\\n)*(?:\\[mcp_servers\\.${SERVER}(?:\\..*)?\\]|[^[#\\r\\n]).*(?:\\r?\\n|$))+`,
+  `(\\r?\\n)?^${HEADING}\\r?\\n(?:(?:(?:[ \\t]*#.*|[ \\t]*)\\r?\\n)*[ \\t]*(?:\\[mcp_servers\\.${SERVER}(?:\\..*)?\\]|[^[#\\s]).*(?:\\r?\\n|$))+`,
   "m",
 );
 
@@ -25,10 +26,15 @@ export function tomlFile(path: string, server: object): HostFile {
     },
     remove(text) {
       const rest = text.replace(OURS, "");
-      read(rest);
+      if (!isDeepStrictEqual(usersPart(rest), usersPart(text))) throw new Error(`Remove its ${SERVER} server by hand.`);
       return rest;
     },
   };
+}
+
+function usersPart(text: string) {
+  const { mcp_servers: servers, ...others } = read(text);
+  return [others, Object.entries(servers ?? {}).filter(([name]) => name !== SERVER)];
 }
 
 function read(text: string) {

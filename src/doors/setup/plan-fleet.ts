@@ -14,8 +14,11 @@ export type Addition = [path: string[], value: unknown];
 export function planFleet(settings: Settings, found: readonly HostName[], detected: LandSettings): Addition[] {
   const additions: Addition[] = [];
   const land = { ...detected, ...settings.land };
-  const commands = [...(land.check ? [shellWords(land.check)] : []), ...READING_GIT];
-  const argsFor = (host: HostName, edit: boolean) => hosts[host].allow({ edit, commands });
+  const tests = land.check ? [shellWords(land.check)] : [];
+  const argsFor = (name: HostName, edit: boolean) => {
+    const host = hosts[name];
+    return host.allow({ edit, commands: host.readsGitUnasked ? tests : [...tests, ...READING_GIT] });
+  };
   let workers = settings.workers ?? {};
 
   if (Object.keys(workers).length > 0) {

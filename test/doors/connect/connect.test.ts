@@ -76,7 +76,11 @@ test("--remove keeps what the user had, and what they have added since", async (
   const { run, hostFiles, edit } = project(usersOwn);
   await eachHost(run, "--agent lead");
   edit(".claude/settings.local.json", (text) => text.replace("{", '{"model": "opus",'));
-  edit(".codex/config.toml", (text) => `${text}\r\n# Later\r\n[mcp_servers.later]\r\ncommand = "y"\r\n`);
+  edit(
+    ".codex/config.toml",
+    (text) =>
+      `${text}# In our table\r\ntool_timeout_sec = 9\r\n\r\n# Later\r\n[mcp_servers.later]\r\ncommand = "y"\r\n`,
+  );
   edit(".gemini/settings.json", (text) => text.replace('"mcpServers": {', '"mcpServers": {"later": {"command": "y"},'));
   await eachHost(run, "--remove");
   const files = hostFiles();
@@ -117,7 +121,8 @@ test.each([
 });
 
 test("connect says what it lacks", async () => {
-  const { run } = project();
+  const { run } = project({ "config.json": { sharedMemory: { workers: { builder: { host: "claude" } } } } });
+  expect((await run("connect claude --agent builder-1")).stderr).toContain("one of up's workers");
   expect((await run("connect claude")).stderr).toContain("--agent NAME");
   expect((await run("connect claud --agent lead")).stderr).toContain('Did you mean "claude"?');
   expect((await runCommand(["connect", "claude", "--agent", "lead"])).stderr).toContain("in a project's folder");

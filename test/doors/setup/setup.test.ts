@@ -23,17 +23,12 @@ const npmProject = { "package.json": { scripts: { test: "node --test" } }, "pack
 test("the first host builds and the second reviews, each with leave to do just that", async () => {
   const { run, settings, file } = project(["gemini", "claude", "codex"], npmProject);
   const { stdout } = await run();
-  const commands = ["npm test", "git status", "git diff", "git log", "git show"];
   expect(settings()).toEqual({
     backend: "sqlite",
     workers: {
       builder: {
         ...{ host: "claude", count: 2, worktree: true },
-        args: [
-          "--permission-mode",
-          "acceptEdits",
-          ...commands.flatMap((each) => ["--allowedTools", `Bash(${each} *)`]),
-        ],
+        args: ["--permission-mode", "acceptEdits", "--allowedTools", "Bash(npm test *)"],
       },
       "gemini-builder": { host: "gemini", worktree: true, args: expect.arrayContaining(["write_file"]) },
       auditor: { host: "codex", worktree: true, args: ["--sandbox", "workspace-write"] },

@@ -3,6 +3,7 @@ import { createPatch } from "diff";
 import { flagWords, URL_VARIABLE } from "../../../briefing/command-lines.js";
 import { homeFolder } from "../../../config/config-file.js";
 import { findStore, isServerUrl, storesIn } from "../../../config/find-store.js";
+import { workerNames } from "../../../config/fleet-settings.js";
 import { invalid, MemorySyncError } from "../../../errors.js";
 import { checkAgentName } from "../../../memory/keys/names.js";
 import { flag } from "../../../operations/operation.js";
@@ -79,6 +80,12 @@ async function commandsFor(invocation: Invocation, project: string): Promise<Com
   if (agent === undefined) throw new MemorySyncError("usage", "Say who the host is in the fleet: --agent NAME.");
   checkAgentName(agent);
   const { settings, configFile, reason } = await findStore(invocation.findOptions, invocation.terminal);
+  if (Object.entries(settings.workers ?? {}).some(([role, worker]) => workerNames(role, worker).includes(agent))) {
+    throw new MemorySyncError(
+      "usage",
+      `${agent} is one of up's workers, and up takes back what it holds. Choose another name.`,
+    );
+  }
   // A config that names the store goes on doing so after a migration.
   const store =
     configFile && reason.endsWith(configFile) ? ["--config", configFile] : (await commandSetting(invocation)).store;

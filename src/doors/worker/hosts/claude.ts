@@ -39,6 +39,7 @@ export const claude: Host = {
   signIn: "claude auth login",
   reportsCost: true,
   attachesMentions: true,
+  readsGitUnasked: true,
   stopSignal: "SIGINT",
   allow: ({ edit, commands = [] }) => [
     ...(edit ? ["--permission-mode", "acceptEdits"] : []),

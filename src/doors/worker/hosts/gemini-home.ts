@@ -1,10 +1,10 @@
 // Gemini CLI takes a server only from a settings file, and the user's are not ours to edit. So a run gets a home of
 // its own: links to all that the user's holds, and a copy of the settings with the fleet's tools added.
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { type ParseError, parse } from "jsonc-parser";
-import { MemorySyncError } from "../../../errors.js";
+import { parseWithComments } from "../../../json/with-comments.js";
+import { editableFile } from "../../../text/editable-file.js";
 import { SECOND_SERVER, SERVER, type Start } from "./host.js";
 
 interface Settings {
@@ -49,10 +49,5 @@ export function lendHome({ env, folder: project, scratch, server: [command, ...a
 
 function readSettings(folder: string): Settings {
   const file = join(folder, SETTINGS);
-  if (!existsSync(file)) return {};
-  const errors: ParseError[] = [];
-  const settings = parse(readFileSync(file, "utf8"), errors);
-  // A part that could not be read might be the one that asks for a sandbox.
-  if (errors.length > 0) throw new MemorySyncError("invalid", `${file} is not valid JSON. Correct it.`);
-  return settings ?? {};
+  return (parseWithComments(editableFile(file).text ?? "", file) ?? {}) as Settings;
 }

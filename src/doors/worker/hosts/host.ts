@@ -17,6 +17,8 @@ export interface Host {
   reportsCost: boolean;
   /** It takes `@path` in a prompt as an order to attach that file. */
   attachesMentions: boolean;
+  /** It runs the git commands that only read with no leave, having checked their flags. */
+  readsGitUnasked?: boolean;
   /** The signal on which it prints what it has used before it exits, if that is not SIGTERM. */
   stopSignal?: NodeJS.Signals;
   /** The `args` that allow this much, and as little else as the host can. */

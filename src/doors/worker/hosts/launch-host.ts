@@ -1,6 +1,7 @@
 import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { MemorySyncError, messageOf } from "../../../errors.js";
 import { stateFolder } from "../git/state-folder.js";
 import type { Launch, Run } from "../program.js";
 import { followFiles } from "./growing-files.js";
@@ -23,9 +24,10 @@ export async function launchHost(host: Host, run: Run, { prompt, ...given }: Hos
   const { MEMORY_SYNC_TOKEN: _token, MEMORY_SYNC_URL: _url, ...inherited } = run.env;
   const env = { ...inherited, PWD: folder };
   const observer = new RunObserver(host, run);
-  const scratch = makeScratch(run.env);
-  const removeScratch = () => rmSync(scratch, { recursive: true, force: true });
+  let scratch: string | undefined;
+  const removeScratch = () => scratch && rmSync(scratch, { recursive: true, force: true });
   try {
+    scratch = makeScratch(run.env);
     const server = writeToolServer(run, scratch);
     const started = await host.start({ ...given, env, folder, scratch, server: server.command }, observer);
     const output = readOutput(started, observer, run);
@@ -47,7 +49,8 @@ export async function launchHost(host: Host, run: Run, { prompt, ...given }: Hos
     };
   } catch (error) {
     removeScratch();
-    throw error;
+    // With this code the worker stops, since no other task would fare better.
+    throw new MemorySyncError("usage", `${host.title} could not be started. ${messageOf(error)}`, {}, { cause: error });
   }
 }
 

@@ -1,3 +1,4 @@
+import { parseWithComments } from "../../../json/with-comments.js";
 import { type Host, type Observer, SERVER } from "./host.js";
 import { troubleOf } from "./trouble.js";
 
@@ -30,7 +31,10 @@ export const opencode: Host = {
     [...(edit ? ["edit"] : []), ...commands.map((command) => `bash:${command} *`)].flatMap((rule) => [ALLOW, rule]),
   start({ args: given, env, folder, server }, observer) {
     const { args, rules } = takeRules(given);
-    const users = JSON.parse(env.OPENCODE_CONFIG_CONTENT || "{}");
+    const users = (parseWithComments(env.OPENCODE_CONFIG_CONTENT ?? "", "OPENCODE_CONFIG_CONTENT") ?? {}) as Record<
+      string,
+      object
+    >;
     const config = {
       ...users,
       mcp: { ...users.mcp, [SERVER]: { type: "local", command: server, enabled: true, timeout: 60_000 } },

@@ -1,8 +1,9 @@
 // What the real hosts cannot be made to do. test/hosts has the rest.
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { claude } from "../../../../src/doors/worker/hosts/claude.js";
+import { gemini } from "../../../../src/doors/worker/hosts/gemini.js";
 import { hostProgram } from "../../../../src/doors/worker/hosts/host-program.js";
 import { launchHost } from "../../../../src/doors/worker/hosts/launch-host.js";
 import { scratchFolder } from "../../../support/scratch.js";
@@ -78,4 +79,15 @@ test("a host that is missing, or that usdPerDay could never stop, is refused bef
   await expect(codex({ names: ["builder-1", "builder"] })).rejects.toThrow("budget.agents.builder.usdPerDay");
   await expect(codex({ budget: { usdPerDay: 5 } })).rejects.toThrow("Codex reports no cost");
   await expect(codex({ names: ["auditor"] })).resolves.toHaveProperty("launch");
+});
+
+test("settings that cannot be read stop the worker, and are not quoted", async () => {
+  const { run } = await launched();
+  mkdirSync(join(run.env.HOME, ".gemini"));
+  writeFileSync(join(run.env.HOME, ".gemini/settings.json"), '{"key": hunter2}');
+  const env = { ...run.env, GEMINI_CLI_HOME: run.env.HOME };
+  await expect(launchHost(gemini, { ...run, env }, { program: "gemini", args: [], prompt: "" })).rejects.toMatchObject({
+    code: "usage",
+    message: expect.stringMatching(/settings.json is not valid JSON: \w+ at line 1.$/),
+  });
 });
