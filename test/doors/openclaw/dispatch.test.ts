@@ -180,6 +180,16 @@ describe("how a run ends", () => {
     expect(gateway.runs).toHaveLength(2);
   });
 
+  test("the run after an answer is told the question, the answer and the notes", async () => {
+    const { gateway, memory, run } = await running();
+    await memory.task.note({ task_id: "t", message: "Half done, on branch foo" });
+    await gateway.tool(run, "task_update", { task_id: "t", status: "blocked", message: "Which port?" });
+    await gateway.end(run);
+    await memory.task.answer({ task_id: "t", message: "Use 8443" });
+    await gateway.step();
+    expect(gateway.runs[1].message).toMatch(/on branch foo.*Which port\?.*Use 8443/s);
+  });
+
   test("past its task's timeout it is stopped, which costs an attempt", async () => {
     const { gateway, run, task } = await running({ timeout: 600 });
     for (const stopped of [[], [run.sessionKey]]) {

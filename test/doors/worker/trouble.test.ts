@@ -161,7 +161,7 @@ test("usage that a program prints is added up, and a spent budget stops it at no
   expect(await task()).toMatchObject({ state: "ready", attempt: 1, attempts_used: 0, usage: { tokens: 120 } });
 });
 
-test.each(["on its store"])("a program that loops meets an agent's limits %s", async (how) => {
+test.each(["on its store", "through a server"])("a program that loops meets an agent's limits %s", async (how) => {
   const settings = { ...sqliteStore(), limits: { openTasks: 3 } };
   const { memory, assign, once, folder } = await fleet(settings);
   writeFileSync(join(folder, "config.json"), JSON.stringify({ sharedMemory: settings }));
