@@ -26,6 +26,8 @@ export interface HostTool {
   description: string;
   parameters: object;
   catalogMode: "direct-only";
+  /** Runs before the host checks the arguments against `parameters`. */
+  prepareArguments(sent: unknown): unknown;
   execute(
     callId: string,
     input: unknown,

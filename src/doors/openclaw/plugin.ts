@@ -1,10 +1,18 @@
 import { messageOf } from "../../errors.js";
-import { toolDefinitions } from "../tools/definitions.js";
+import { isObject } from "../../json/value.js";
+import { type ToolSchema, toolDefinitions } from "../tools/definitions.js";
+import { opensContainer } from "../tools/normalise.js";
 import { forgetGateway } from "./dispatch/runs.js";
 import { Fleet } from "./fleet.js";
 import { type Host, isSubagentSession, PLUGIN_ID } from "./host.js";
 import { registerCommand } from "./operator-command.js";
 import { configOf } from "./settings.js";
+
+/** `review_by` takes one name or a list, but is shown as a list, and the host refuses what does not fit that. */
+function withLists(sent: unknown, { properties }: ToolSchema): unknown {
+  const name = isObject(sent) && properties.review_by ? sent.review_by : undefined;
+  return typeof name === "string" && !opensContainer.test(name) ? { ...(sent as object), review_by: [name] } : sent;
+}
 
 function registerTools(host: Host): void {
   for (const { name, description, inputSchema } of toolDefinitions) {
@@ -16,6 +24,7 @@ function registerTools(host: Host): void {
         parameters: inputSchema,
         // Otherwise the host's tool search hides the schema from the model.
         catalogMode: "direct-only",
+        prepareArguments: (sent) => withLists(sent, inputSchema),
         async execute(_callId, input, signal) {
           const { text, error } = await Fleet.of(host).callTool(host, turn, name, input, signal);
           // The model gets `details` too, so nothing is repeated there.

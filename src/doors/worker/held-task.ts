@@ -15,6 +15,7 @@ const losses: Record<string, string> = {
   lapsed: "Its lease or its time ran out.",
   reassigned: "It was given to another agent.",
   answered: "Its question was answered, so it starts again.",
+  handed_back: "Its program handed it back.",
   removed: "It was removed.",
 };
 

@@ -26,6 +26,9 @@ const fitsVariable = (text: string) => text.length <= 4096 && !text.includes("\0
 
 const LOST: Stop = { reason: "The attempt is over.", spend: false, voidsResult: true };
 
+/** For a program that has handed its own task back. A host prints its usage last. */
+const LAST_WORDS_SECONDS = 15;
+
 /** These say more than that the program was stopped. */
 const OUTLASTS_A_STOP: Result["is"][] = ["record", "blocked", "unavailable", "unusable"];
 
@@ -92,11 +95,12 @@ export class TaskRun {
     }
   }
 
-  private heed({ standing, stop, timeout_at }: Attempt, hasChanged: boolean): void {
+  private heed({ standing, reason, stop, timeout_at }: Attempt, hasChanged: boolean): void {
     const { watchdog } = this;
     if (hasChanged) watchdog.alive();
     if (timeout_at !== this.held.claim.task.timeout_at) watchdog.forgetTaskTimeout();
-    if (standing === "lost") watchdog.stop(LOST);
+    if (reason === "handed_back") watchdog.stopIn(LAST_WORDS_SECONDS, LOST);
+    else if (standing === "lost") watchdog.stop(LOST);
     else if (stop && standing !== "reported") watchdog.stop(STOPS[stop]);
     const lingerSeconds = this.launch?.lingerSeconds;
     // An agent that was blocked may find its own answer, and go on.
@@ -196,6 +200,9 @@ export class TaskRun {
       [result, attempt] = [sent, await held.look()];
     }
     const standing = standingOf(attempt);
+    // That costs the task nothing, so this worker would otherwise claim it again at once, for ever.
+    const isRefused = attempt.reason === "handed_back" && attempt.task?.state !== "waiting";
+    if (isRefused) this.worker.rest.begin("Its program handed the task back.");
     if (standing.is === "lost") return { outcome: "lost", message: standing.why };
     this.worker.rest.worked();
     return { outcome: standing.is === "blocked" ? "blocked" : "reported", message: "" };

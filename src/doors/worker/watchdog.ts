@@ -23,7 +23,7 @@ export class Watchdog {
   cause: Stop | undefined;
   /** The worker is not reading the program's output, so its silence says nothing. */
   isDeaf = false;
-  private readonly timeout: NodeJS.Timeout | undefined;
+  private timeout: NodeJS.Timeout | undefined;
   private readonly taskTimeout: NodeJS.Timeout | undefined;
   private silence: NodeJS.Timeout | undefined;
 
@@ -54,6 +54,12 @@ export class Watchdog {
     if (seconds === undefined) return;
     const reason = `The program was stopped after ${seconds} s with no output or report.`;
     this.silence = timer(seconds, () => (this.isDeaf ? this.alive() : this.stop({ reason, spend: true })));
+  }
+
+  /** Gives the program a moment to end by itself. */
+  stopIn(seconds: number, cause: Stop): void {
+    clearTimeout(this.timeout);
+    this.timeout = timer(seconds, () => this.stop(cause));
   }
 
   alive(): void {

@@ -127,6 +127,15 @@ test("JSON that is quoted in prose does not fail the task, but a failure that en
   expect(await task("u")).toMatchObject({ state: "failed", message: "No luck" });
 });
 
+test("a program that hands its own task back may finish, and is not started on it again at once", async () => {
+  const { assign, start, task, file } = await fleet();
+  await assign();
+  const worker = start(["--lease", "0.3"], shell('"$NODE" "$CLI" task release t; sleep 0.5; echo finished > last'));
+  await worker.printed(/resting for 10 s.*handed it back/s);
+  expect(await task()).toMatchObject({ state: "ready", attempt: 1 });
+  expect(file("last")).toBe("finished\n");
+});
+
 test("an answer reaches the program that asked", async () => {
   const { memory, assign, start, task } = await fleet();
   await assign();
