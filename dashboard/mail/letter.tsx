@@ -10,7 +10,16 @@ import { acknowledge, awaitsMe, type Letter } from "./desk.js";
 
 export const withoutRe = (subject: string): string => subject.replace(/^Re: /i, "");
 
-const causeTones: Record<string, Tone> = { question: "amber", approval: "violet", failure: "red", lapse: "red" };
+const causeTones: Record<string, Tone> = {
+  question: "amber",
+  approval: "violet",
+  failure: "red",
+  lapse: "red",
+  stuck: "red",
+  overdue: "amber",
+  budget: "amber",
+  limit: "amber",
+};
 
 interface Props {
   letter: Letter;
@@ -34,8 +43,11 @@ export function LetterView({ letter, topic, steps, children }: Props) {
           <span>
             <strong>{sender}</strong> <span class="muted">to {recipientInWords(recipient)}</span>
           </span>
-          {notice && <Badge tone={causeTones[kind] ?? "grey"}>{labelOf(kind)}</Badge>}
-          <Priority priority={letter.priority} />
+          {notice ? (
+            <Badge tone={causeTones[kind] ?? "grey"}>{labelOf(kind)}</Badge>
+          ) : (
+            <Priority priority={letter.priority} />
+          )}
           <span class="muted small end">
             <Ago time={letter.sent_at} />
           </span>

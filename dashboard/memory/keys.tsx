@@ -62,7 +62,7 @@ function Table({ keys }: { keys: ListedKey[] }) {
         <tr>
           <th>Key</th>
           <th class="widest-only">Value</th>
-          <th class="medium wide-only">Type</th>
+          <th class="medium widest-only">Type</th>
           <th class="short wide-only">Writer</th>
           <th class="tiny right">Written</th>
         </tr>
@@ -76,7 +76,7 @@ function Table({ keys }: { keys: ListedKey[] }) {
               </a>
             </td>
             <td class="widest-only mono muted clipped">{previewOf(entry)}</td>
-            <td class="wide-only muted">{entry.schema ? <Badge>{entry.schema}</Badge> : entry.value_type}</td>
+            <td class="widest-only muted">{entry.schema ? <Badge>{entry.schema}</Badge> : entry.value_type}</td>
             <td class="wide-only">{entry.agent_id}</td>
             <td class="muted right">
               <Ago time={entry.timestamp} />

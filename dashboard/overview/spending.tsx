@@ -24,11 +24,7 @@ function Budget({ budget: { scope, tokens, tokensPerDay, cost_usd, usdPerDay, sp
     <div class="row muted small">
       {words}
       <span class="end">
-        <Meter
-          percent={most > 0 ? Math.min(100, (100 * used) / most) : 100}
-          label="Used"
-          tone={spent ? "red" : "blue"}
-        />
+        <Meter percent={most > 0 ? (100 * used) / most : 100} label="Used" tone={spent ? "red" : "blue"} />
       </span>
     </div>
   );

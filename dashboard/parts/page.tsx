@@ -54,7 +54,7 @@ export function Panel(props: { title: string; aside?: ComponentChildren; childre
 /** On a narrow screen, a list and what was chosen from it take turns. */
 export function BackToList({ href, label }: { href: string; label: string }) {
   return (
-    <a class="icon-button narrow-only" href={href} aria-label={label} onClick={markReturn}>
+    <a class="icon-button to-list" href={href} aria-label={label} onClick={markReturn}>
       <ChevronLeft />
     </a>
   );

@@ -27,9 +27,10 @@ export function Details({ task }: { task: TaskView }) {
     "Attempts used": `${task.attempts_used} of ${task.max_attempts}`,
     Spent: usage.tokens + usage.cost_usd > 0 && spendingInWords(usage),
     Branch: branch && (
-      <span class="mono">
-        {branch.name} <span class="muted">at {branch.commit.slice(0, 10)}</span>
-      </span>
+      <div class="mono">
+        <p>{branch.name}</p>
+        <p class="muted">{branch.commit.slice(0, 10)}</p>
+      </div>
     ),
     Created: time(task.created_at),
     Updated: time(task.updated_at),

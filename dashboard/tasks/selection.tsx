@@ -8,8 +8,11 @@ import { FormButton } from "../actions/form.js";
 import { reason } from "../actions/task-forms.js";
 import type { Outcome } from "../actions/toast.js";
 import { act } from "../api/act.js";
+import { useQuery } from "../api/use-query.js";
 import { List, nameOf, oneLine } from "../parts/agent-text.js";
 import { counted, formatCount } from "../parts/wording.js";
+
+type Changed = OutputOf<"task.retry">;
 
 interface Selection {
   /** Only those on screen, so that nothing unseen is ever changed. */
@@ -28,7 +31,7 @@ export function useSelection(shown: TaskView[]): Selection {
   };
 }
 
-function outcomeOf(done: string, { count, skipped }: OutputOf<"task.retry">): Outcome {
+function outcomeOf(done: string, { count, skipped }: Changed): Outcome {
   const text = `${done} ${counted(count, "task")}.`;
   const [first, second] = skipped;
   if (!first) return { text };
@@ -37,12 +40,15 @@ function outcomeOf(done: string, { count, skipped }: OutputOf<"task.retry">): Ou
 }
 
 export function SelectionBar({ selection: { tasks, set } }: { selection: Selection }) {
-  if (tasks.length === 0) return null;
   const task_ids = tasks.map(({ task_id }) => task_id);
-  const finish = (done: string) => (result: OutputOf<"task.retry">) => {
+  // The server says which of them each action would reach.
+  const retriable = useQuery("task.retry", { task_ids, dry_run: true }, ["task"]).data;
+  const cancellable = useQuery("task.cancel", { task_ids, dry_run: true }, ["task"]).data;
+  const finish = (done: string) => (result: Changed) => {
     set(tasks, false);
     return outcomeOf(done, result);
   };
+  const retry = () => act("task.retry", { task_ids }).then(finish("Reopened"));
   const cancelForm = (): Form => ({
     name: "cancel many",
     title: `Cancel ${counted(tasks.length, "task")}?`,
@@ -60,11 +66,16 @@ export function SelectionBar({ selection: { tasks, set } }: { selection: Selecti
   });
   return (
     <section class="selection row" aria-label="Selected tasks">
-      <strong>{formatCount(tasks.length)} selected</strong>
-      <ActionButton run={() => act("task.retry", { task_ids }).then(finish("Reopened"))} icon={RotateCcw}>
-        Retry
-      </ActionButton>
-      <FormButton form={cancelForm}>Cancel…</FormButton>
+      <strong class="whole">{formatCount(tasks.length)} selected</strong>
+      {retriable?.count !== 0 && (
+        <ActionButton run={retry} icon={RotateCcw}>
+          Retry
+        </ActionButton>
+      )}
+      {cancellable?.count !== 0 && <FormButton form={cancelForm}>Cancel…</FormButton>}
+      {retriable?.count === 0 && cancellable?.count === 0 && (
+        <span class="muted">None that you can retry or cancel</span>
+      )}
     </section>
   );
 }

@@ -89,7 +89,7 @@ function Table({ tasks }: { tasks: TaskView[] }) {
           </tbody>
         </table>
       </div>
-      <SelectionBar selection={selection} />
+      {selection.tasks.length > 0 && <SelectionBar selection={selection} />}
     </>
   );
 }

@@ -26,7 +26,7 @@ export function TasksPage({ tools, children }: { tools?: ComponentChildren; chil
         <Filter
           param="attention"
           label="Attention"
-          any="With or without problems"
+          any="Problem or not"
           value={attention}
           options={problems}
           labelOf={labelOf}

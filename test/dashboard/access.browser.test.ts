@@ -86,6 +86,9 @@ test("only what a token may do is offered", async () => {
   await show("task?id=other");
   await see(page, "Timeline");
   expect((await buttonsIn(page)).join()).not.toMatch(/Retry|Dismiss|Edit|Reassign|Schedule/);
+  await show("list");
+  await page.getByLabel("Select Task other").check();
+  await see(page, "None that you can retry or cancel");
 
   await press(page, "Sign out");
   await signIn(page, tokens.read);

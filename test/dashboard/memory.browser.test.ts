@@ -45,6 +45,8 @@ test("one changed word of a long text is all that is marked", async () => {
 test("revisions are compared across pages, also the last on a page, and a failed comparison is tried again", async () => {
   const fill = writing(...Array.from({ length: 45 }, (_, at) => `value-${at + 1}`));
   const { page } = await openDashboard({ fill, view: "key?key=k", failures: ["ERR_FAILED"] });
+  await page.clock.install();
+  await page.reload();
   await follow(page, /^#26 /);
   await eventually(() => textsOf(page, "del")).toEqual(['- "value-25"']);
   await follow(page, "Next page");
@@ -58,6 +60,7 @@ test("revisions are compared across pages, also the last on a page, and a failed
   await page.keyboard.press("Enter");
   await see(region(page, "Changes"), "could not be loaded");
   await page.unrouteAll();
+  await page.clock.fastForward(10_000);
   await eventually(() => textsOf(page, "del")).toEqual(['- "value-44"']);
 });
 

@@ -139,3 +139,19 @@ test("a task's page shows its subtasks, stages, branch, spending and added field
   await follow(region(page, "Subtasks"), "Task part");
   await see(region(page, "Details"), "Subtask of");
 });
+
+test("a timeline too long for one reply is read back to its start", async () => {
+  const fill = async (_, memory) => {
+    await assign(memory, "t");
+    for (let n = 0; n < 230; n++) await memory.task.edit({ task_id: "t", description: `Draft ${n}` });
+  };
+  const { page } = await openDashboard({ fill, view: "task?id=t" });
+  const timeline = region(page, "Timeline");
+  await see(timeline, "Draft 229");
+  await press(timeline, "Load earlier events");
+  await eventually(async () => {
+    for (const button of await timeline.getByRole("button").all()) await button.click();
+    return timeline.locator("ol > li").count();
+  }).toBe(231);
+  await see(timeline, "operator assigned it");
+});
