@@ -70,7 +70,7 @@ export function NextSteps({ task, standing: { next, allowed, why } }: { task: Su
 /** All else that this caller may do to it. */
 export function OtherActions({ task, standing }: { task: TaskView; standing: Standing }) {
   const { allowed, why } = standing;
-  const others = ["task.release", "task.retry", "task.cancel"].filter(
+  const others = ["task.audit", "task.release", "task.retry", "task.cancel"].filter(
     (each) => allowed.includes(each) && !isNext(standing, task, each),
   );
   return (

@@ -114,3 +114,15 @@ test("a link that carries a token signs in, and leaves it in neither the address
   const { entries } = await (await page.context().newCDPSession(page)).send("Page.getNavigationHistory");
   for (const address of [...addresses, ...entries.map((entry) => entry.url)]) expect(address).not.toContain("token=");
 });
+
+test("a person who is named as the reviewer gives the verdict with their own token", async () => {
+  const fill = async (_, memory) => {
+    await assign(memory, "t", { review_by: "coordinator" });
+    await memory.as("builder").task.update({ task_id: "t", status: "completed" });
+  };
+  const { page, tokens } = await openWithTokens(fill, "task?id=t");
+  await signIn(page, tokens.agent);
+  await press(page, "Approve…");
+  await submit(page, "Approve");
+  await see(page, "coordinator audited it", "Completed by builder");
+});

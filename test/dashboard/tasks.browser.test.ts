@@ -143,15 +143,14 @@ test("a task's page shows its subtasks, stages, branch, spending and added field
 test("a timeline too long for one reply is read back to its start", async () => {
   const fill = async (_, memory) => {
     await assign(memory, "t");
-    for (let n = 0; n < 230; n++) await memory.task.edit({ task_id: "t", description: `Draft ${n}` });
+    for (let n = 0; n < 1005; n++) await memory.task.edit({ task_id: "t", description: `Draft ${n}` });
   };
   const { page } = await openDashboard({ fill, view: "task?id=t" });
   const timeline = region(page, "Timeline");
-  await see(timeline, "Draft 229");
-  await press(timeline, "Load earlier events");
-  await eventually(async () => {
-    for (const button of await timeline.getByRole("button").all()) await button.click();
-    return timeline.locator("ol > li").count();
-  }).toBe(231);
+  await see(timeline, "Draft 1004");
+  await timeline.getByText("Show more").click();
+  await timeline.getByText("Load earlier events").click();
+  await timeline.getByText("Show more").click();
+  await eventually(() => timeline.locator("ol > li").count()).toBe(1006);
   await see(timeline, "operator assigned it");
 });
