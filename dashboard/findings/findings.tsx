@@ -52,7 +52,7 @@ export function Findings({ params: { tag, confidence, retired } }: { params: Par
               <div class="findings">
                 {shown.map(({ key, finding, agent_id, timestamp, retirement }) => (
                   <Finding key={key} finding={finding}>
-                    <span class="clipped">
+                    <span>
                       {agent_id} · <Ago time={timestamp} />
                     </span>
                     <span class="row end">

@@ -66,7 +66,8 @@ test("revisions are compared across pages, also the last on a page, and a failed
 
 test("history that the log has dropped is explained", async () => {
   const fill = async (store, memory) => {
-    await writing(...Array(30).keys())(store, memory);
+    // PostgreSQL trims in steps of 64.
+    await writing(...Array(75).keys())(store, memory);
     await memory.compact();
   };
   const { page } = await openDashboard({ fill, settings: { history: 5 }, view: "key?key=k", failures: ["404"] });

@@ -50,12 +50,8 @@ export async function serve(store, words = ["serve", "0"]) {
   return { url: JSON.parse(line).url, kill, signal: (name) => child.kill(name) };
 }
 
-/**
- * A page on a new store that `fill` has written to. `memory` reaches that store from this process, which is not the
- * server's. The test fails on any console error, alert or request to another origin. Chromium logs each failed
- * request as an error, so a test that causes one names it in `failures`.
- */
-export async function openDashboard({ fill, view = "", device = WIDE, failures = [], settings, ...options } = {}) {
+/** A page on a new store that `fill` has written to. `memory` reaches that store from this process, not the server's. */
+export async function openDashboard({ fill, view = "", device, failures, settings, ...options } = {}) {
   const { backend = setting.backend, prefix = setting.prefix } = options;
   const store = backends.find(({ name }) => name === backend).fresh();
   const memory = await openMemory({ ...store, ...settings, durability: "process" });
@@ -64,6 +60,14 @@ export async function openDashboard({ fill, view = "", device = WIDE, failures =
   const server = await serve(store, ["serve", "0", ...configFlags(settings)]);
   const url = prefix ? await proxy(server.url, prefix) : server.url;
 
+  return { ...(await openPage(url, { start: `${url}/#/${view}`, device, failures })), memory, store, server, url };
+}
+
+/**
+ * The test fails on any console error, alert or request beyond `url`. Chromium logs each failed request as an error,
+ * so a test that causes one names it in `failures`.
+ */
+export async function openPage(url, { start, device = WIDE, failures = [] }) {
   const context = await browser.newContext({ ...device, timezoneId: "Asia/Tokyo" });
   const page = await context.newPage();
   page.setDefaultTimeout(15_000);
@@ -83,8 +87,8 @@ export async function openDashboard({ fill, view = "", device = WIDE, failures =
     // So that what is looked for next is not found in the view before.
     await page.evaluate(() => new Promise((drawn) => setTimeout(() => requestAnimationFrame(drawn))));
   };
-  await show(view);
-  return { page, show, memory, store, server, url, faults };
+  await page.goto(start);
+  return { page, show, faults };
 }
 
 /** Waits for each text to be visible in `scope`. */

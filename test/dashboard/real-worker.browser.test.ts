@@ -8,6 +8,7 @@ import {
   expectUsable,
   follow,
   openDashboard,
+  openPage,
   press,
   region,
   rowOf,
@@ -77,3 +78,19 @@ test.each(backends.map(({ name }) => name))(
     expect((await memory.task.show({ task_id: "t" })).task).toMatchObject({ state: "completed", attempts_used: 0 });
   },
 );
+
+test("the link that up prints signs in, and its secret leaves the address", async () => {
+  const cwd = scratchFolder();
+  const workers = { builder: { command: [process.execPath, "-e", "console.log('Built by up')"] } };
+  writeFileSync(join(cwd, "config.json"), JSON.stringify({ sharedMemory: { workers } }));
+  const up = startCommand(["up", "--port", "0"], { cwd });
+  onTestFinished(() => up.child.kill("SIGINT") && up.ended);
+  const [start, url] = await up.printed(/(http:\S+)\/#token=\S+/);
+  const { page } = await openPage(url, { start });
+  await press(page, "Assign task");
+  expect(page.url()).toBe(`${url}/#/`);
+  await submit(page, "Assign", { Title: "Build", Description: "It", Assignee: "builder" });
+  await follow(page, /^Open$/);
+  await see(region(page, "Output"), "Built by up");
+  await see(region(page, "Standing"), "Completed by builder-1");
+});
