@@ -18,11 +18,11 @@ const assignment = (scene) => ({
 });
 
 /** A case on a new task that `steps` have brought to some state. It is cancelled afterwards, unless it has ended. */
-const onTask = (steps, inputOf) => async (scene) => {
+const onTask = (steps, inputOf, agent) => async (scene) => {
   const { memory, timed } = scene;
   const { task_id } = (await memory.task.assign(assignment(scene))).task;
   for (const step of steps) await (typeof step === "string" ? memory.task[step]({ task_id }) : step(scene, task_id));
-  await timed(inputOf(task_id, scene));
+  await timed(inputOf(task_id, scene), undefined, agent);
   const { task } = await memory.task.show({ task_id });
   if (!["completed", "cancelled"].includes(task.state)) await memory.task.cancel({ task_id });
 };
@@ -94,7 +94,11 @@ export const everydayCases = {
   "task.note": onTask([], (task_id) => ({ task_id, message: "Use metric units" })),
   "task.answer": onTask([block], (task_id) => ({ task_id, message: "Yes" })),
   "task.submit": onTask([completeDeferred], (task_id) => ({ task_id, attempt: 1 })),
-  "task.bounce": onTask([completeDeferred, submitAndLand], (task_id) => ({ task_id, attempt: 2, message: "a.txt" })),
+  "task.bounce": onTask(
+    [completeDeferred, submitAndLand],
+    (task_id) => ({ task_id, attempt: 2, message: "a.txt" }),
+    "landing",
+  ),
   "task.cancel of an agent's, as a dry run": plain({ assigned_by: "newcomer", state: "blocked", dry_run: true }),
   "task.list of the stuck": plain({ attention: "stuck" }),
   "task.list of the claimable": plain({ claimable: true }),

@@ -1,4 +1,4 @@
-// Each door has `offers(operation)`, `call(operation, input, otherPlace)` as the agent builder, and `close()`.
+// Each door has `offers(operation)`, `call(operation, input, otherPlace, agent)`, as builder by default, and `close()`.
 import { once } from "node:events";
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
@@ -19,8 +19,8 @@ export async function library(place) {
     memory,
     as: opened.as,
     offers: () => true,
-    async call(operation, input, otherPlace) {
-      if (!otherPlace) return callOn(memory, operation, input);
+    async call(operation, input, otherPlace, agent) {
+      if (!otherPlace) return callOn(agent ? opened.as(agent) : memory, operation, input);
       const other = await openStore(otherPlace);
       return callOn(other, operation, input).finally(() => other.close());
     },
@@ -30,8 +30,8 @@ export async function library(place) {
 
 const command = (place) => ({
   offers: () => true,
-  call(operation, input, where = place) {
-    const flags = ["--input", "-", "--json", "--agent", AGENT, ...storeFlags(where)];
+  call(operation, input, where = place, agent = AGENT) {
+    const flags = ["--input", "-", "--json", "--agent", agent, ...storeFlags(where)];
     return runNode([COMMAND, ...operation.split("."), ...flags], { cwd: where.folder, input: JSON.stringify(input) });
   },
   close() {},
@@ -40,11 +40,14 @@ const command = (place) => ({
 async function http(place) {
   const { url, stop } = await serve(place);
   const { paths } = await (await fetch(`${url}/openapi.json`)).json();
-  const headers = { "content-type": "application/json", "memory-sync-agent": AGENT };
+  const headers = { "content-type": "application/json" };
   return {
     offers: (operation) => `/v1/${operation}` in paths,
-    async call(operation, input) {
-      const sent = request(`${url}/v1/${operation}`, { method: "POST", headers }).end(JSON.stringify(input));
+    async call(operation, input, _otherPlace, agent = AGENT) {
+      const sent = request(`${url}/v1/${operation}`, {
+        method: "POST",
+        headers: { ...headers, "memory-sync-agent": agent },
+      }).end(JSON.stringify(input));
       const [response] = await once(sent, "response");
       const body = await text(response);
       if (response.statusCode !== 200) throw new Error(body);

@@ -4,8 +4,8 @@ import { operationOf } from "./cases.mjs";
 /** Runs a case once through a door, and gives the milliseconds of its one timed call. */
 export async function timeCase(name, run, door, scene) {
   let ms;
-  const timed = async (input, otherPlace) => {
-    ms = await timeOf(() => door.call(operationOf(name), input, otherPlace));
+  const timed = async (input, otherPlace, agent) => {
+    ms = await timeOf(() => door.call(operationOf(name), input, otherPlace, agent));
   };
   await run({ ...scene, timed });
   return ms;

@@ -50,7 +50,10 @@ test("every operation replies as its output schema says", async () => {
   const scene = { memory, as: owner.as, shape, spare, folder: scratchFolder(), random: seededRandom(1) };
   // The benchmark has a case for each operation.
   for (const [name, run] of Object.entries({ ...everydayCases, ...wholeStoreCases, ...onceCases, ...tokenCases })) {
-    await run({ ...scene, timed: (input, place) => methodOf(place?.memory ?? memory, operationOf(name))(input) });
+    await run({
+      ...scene,
+      timed: (input, place, agent = "builder") => methodOf(place?.memory ?? owner.as(agent), operationOf(name))(input),
+    });
   }
   expect([...wrong]).toEqual([]);
   expect(operationList.map(([name]) => name).filter((name) => !replied.has(name))).toEqual([]);
