@@ -72,7 +72,13 @@ export async function runFleet(connection: Connection, options: FleetOptions): P
   try {
     const secret = randomBytes(24).toString("base64url");
     server = await serve(fleet, secret);
-    duties = runOperatorDuties(connection, { allowCommands: true, env, signal, log: onNotice });
+    duties = runOperatorDuties(connection, {
+      notify: settings.notify ?? [],
+      allowCommands: true,
+      env,
+      signal,
+      log: onNotice,
+    });
     const takenBack = await takeBack(connection, instance.orphaned, repository);
     if (takenBack > 0) onNotice(`The last run did not stop cleanly. Tasks taken back from it: ${takenBack}.`);
     if (opened) await repository.recover();

@@ -22,7 +22,7 @@ export async function project(sharedMemory, files = { "notes.txt": "one\n" }) {
 
   function start(line, env = {}) {
     const started = startCommand(line, { ...place, env: { ...place.env, ...env } });
-    onTestFinished(() => void (started.child.kill("SIGKILL") && started.ended));
+    onTestFinished(() => started.child.kill("SIGKILL") && started.ended);
     return started;
   }
   async function up(env) {

@@ -57,6 +57,8 @@ export const command = defineCommand({
     }
     const emit = (event: object, text: () => string) =>
       say(() => (flags.json ? invocation.printJson(event) : invocation.print(text())));
+    const onStop = () => emit({ event: "stopping" }, () => "Stopping, and handing tasks back.");
+    invocation.signal.addEventListener("abort", onStop);
 
     try {
       await runFleet(connection, {
@@ -65,7 +67,7 @@ export const command = defineCommand({
         onStarted(started) {
           const merge = started.landing ? mergeCommand(found.settings.land) : null;
           const footer = lines(`Dashboard: ${started.url}`, merge && safeLine(`Take the result with: ${merge}`));
-          emit({ event: "up", ...started, merge }, () => lines(describeStart(started), footer));
+          emit({ event: "up", ...started, merge }, () => lines(describeStart(started, invocation.program), footer));
           showing = status
             ?.show(connection, `${footer}\nCtrl-C stops it, and hands its tasks back.`, signal)
             .catch(stop);
@@ -120,8 +122,10 @@ async function isApproved({ terminal }: Invocation, { configFile, settings }: Fl
   return true;
 }
 
-const describeStart = ({ workers, landing }: Started): string =>
+const describeStart = ({ workers, landing }: Started, program: string): string =>
   lines(
-    workers.length > 0 ? `Workers: ${workers.join(", ")}` : "The config has no workers.",
+    workers.length > 0
+      ? `Workers: ${workers.join(", ")}`
+      : `The config has no workers. Add some with: ${program} setup`,
     landing && `Work starts from ${landing.base}, and lands on ${landing.branch}.`,
   );

@@ -33,8 +33,12 @@ export async function workInRepository(
   const signal = AbortSignal.any([options.signal, broken.signal]);
   function onEvent(landing: LandingEvent): void {
     const event = { agent: LANDING, ...landing };
-    if (flags.json) invocation.printJson(event);
-    else invocation.print(describeAgentEvent(event));
+    try {
+      if (flags.json) invocation.printJson(event);
+      else invocation.print(describeAgentEvent(event));
+    } catch (error) {
+      broken.abort(error);
+    }
   }
   const landers = `${program} up, or ${program} work --worktree,`;
   const landing = repository.land(connection, { signal, finish: finish.signal, onEvent, onNotice }).catch((error) => {

@@ -48,9 +48,8 @@ export async function runLander(connection: Connection, options: LanderOptions):
 
   const claim = (input: { task_id?: string; wait?: number }) => {
     const until = input.wait ? impatience : signal;
-    return link.call("task.claim", { ...input, lease: LEASE_SECONDS }, { signal: until }).catch((error) => {
-      return until.aborted ? undefined : unlessOver(error);
-    });
+    const claiming = link.call("task.claim", { ...input, lease: LEASE_SECONDS }, { signal: until });
+    return claiming.catch((error) => (until.aborted ? undefined : unlessOver(error)));
   };
 
   /** While landing is paused, each new task still gets one try: it may be the fix. */

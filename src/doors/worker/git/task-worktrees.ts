@@ -83,7 +83,7 @@ export async function openForReview(opening: Opening, commit: string | undefined
       folder: worktree.startFolder(),
       note: joined(
         "You are in a git worktree that holds the work to review. Any edits that you make in it are dropped.",
-        commit && (await describeChange(worktree, tips)),
+        commit ? await describeChange(worktree, tips) : "The task submitted no change to these files.",
         failure && `Preparing it failed. ${failure}`,
       ),
       close: () => worktree.remove().then(() => undefined),
