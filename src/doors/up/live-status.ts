@@ -13,12 +13,15 @@ const REFRESH_MS = 1000;
 /** With these, it fits a terminal of 24 lines. */
 const MOST_AGENTS = 8;
 const MOST_PROBLEMS = 4;
+/** The causes of the operator's mail that the board shows as well. */
+const ON_THE_BOARD = ["question", "failure", "lapse", "overdue", "stuck"];
 /** A line that wrapped would put the cursor out of step, so wrapping is off while the status is drawn. */
 const [NO_WRAP, WRAP] = ["\x1b[?7l", "\x1b[?7h"];
 
 export class LiveStatus {
   private readonly latest = new Map<string, { event: AgentEvent; time: number }>();
   private board: Board | undefined;
+  private problems: Row[] = [];
   private footer = "";
   private shown = "";
 
@@ -30,7 +33,7 @@ export class LiveStatus {
     for (let seen = -1; !signal.aborted; await pause(REFRESH_MS, signal)) {
       try {
         const { cursor } = await connection.call("changes", { from_now: true, limit: 1 });
-        if (cursor !== seen) this.board = await connection.call("board", { limit: MOST_PROBLEMS });
+        if (cursor !== seen) await this.read(connection);
         seen = cursor;
       } catch {
         // The workers say when the store is away.
@@ -52,6 +55,16 @@ export class LiveStatus {
     this.draw(this.text());
   }
 
+  private async read(connection: Connection): Promise<void> {
+    this.board = await connection.call("board", { limit: MOST_PROBLEMS });
+    const { messages } = await connection.call("mail.inbox", {});
+    const mail = messages.filter(({ cause }) => !ON_THE_BOARD.includes(cause ?? ""));
+    this.problems = [
+      ...this.board.attention.map(({ problem, task_id, why }) => [styled("yellow", problem), `${task_id}  ${why}`]),
+      ...mail.map(({ subject }) => [styled("yellow", "mail"), subject]),
+    ].slice(0, MOST_PROBLEMS);
+  }
+
   private draw(text: string): void {
     if (text === this.shown) return;
     const erase = this.shown && `\r\x1b[${this.shown.split("\n").length}A\x1b[J`;
@@ -64,13 +77,12 @@ export class LiveStatus {
     if (!board) return "";
     const layout = new Layout(this.terminal);
     const rows = [...this.latest.values()].flatMap(({ event, time }) => rowOf(event, time));
-    const problems = board.attention.map(({ problem, task_id, why }): Row => [styled("yellow", problem), task_id, why]);
     const busy = lines(
       layout.table(rows.slice(0, MOST_AGENTS), { fit: true }),
       rows.length > MOST_AGENTS && `and ${rows.length - MOST_AGENTS} more`,
     );
     const paused = board.paused.length > 0 && layout.line(styled("yellow", describePauses(board.paused)));
-    const attention = layout.section("Needs attention", layout.table(problems, { fit: true }));
+    const attention = layout.section("Needs attention", layout.table(this.problems, { fit: true }));
     return `\n${paragraphs(lines(totals(layout, board), paused), busy, attention, this.footer)}`;
   }
 }

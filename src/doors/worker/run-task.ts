@@ -205,7 +205,8 @@ export class TaskRun {
     if (isRefused) this.worker.rest.begin("Its program handed the task back.");
     if (standing.is === "lost") return { outcome: "lost", message: standing.why };
     this.worker.rest.worked();
-    return { outcome: standing.is === "blocked" ? "blocked" : "reported", message: "" };
+    if (standing.is === "blocked") return { outcome: "blocked", message: attempt.task?.message ?? "" };
+    return { outcome: "reported", message: "" };
   }
 
   /** Resolves to an error if the store refuses the result. */

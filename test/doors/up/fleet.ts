@@ -12,7 +12,6 @@ export const eventually = (look) => expect.poll(look, { timeout: 50_000, interva
 /** A repository with this config committed in it. */
 export async function project(sharedMemory, files = { "notes.txt": "one\n" }) {
   const repo = repository({
-    ".gitignore": "shared_memory/\n",
     ...files,
     "config.json": JSON.stringify({ sharedMemory: { backend: "sqlite", ...sharedMemory } }),
   });

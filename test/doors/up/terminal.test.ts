@@ -47,6 +47,8 @@ test("on a terminal it shows who works on what and what needs attention, as text
   await up.shows(
     /builder-\d +\S*slow\S* +\ds ago +Wait \\u001b\[2J here\n\n\S*Needs attention.*\n.*ask.*Which colour\?/,
   );
+  await fleet.assign("sign", "true", { review_by: "operator" });
+  await up.shows(/Which colour.*\n\S*mail\S* .*sign/);
   expect(await up.stop()).toBe(0);
   expect(up.screen.text).not.toContain("\x1b[2J");
   expect(up.screen.text.split("\x1b[J").at(-1)).not.toContain("Ctrl-C");

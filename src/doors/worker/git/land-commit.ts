@@ -46,7 +46,7 @@ export async function landCommit(landing: Landing): Promise<LandingResult> {
       const { branch } = tips;
       if (branch && (await repository.contains(tips.landed, branch)))
         await repository.deleteBranch(taskBranch(task), branch);
-      return { is: "landed", message: `Landed on ${landingBranch}, at ${tips.landed?.slice(0, 12)}.` };
+      return { is: "landed", message: `${landingBranch} is at ${tips.landed?.slice(0, 12)}` };
     }
     const merged = (await checkedOut(repository)) ?? (await mergeAndCheck(landing, tips));
     if (typeof merged !== "string") return merged;
