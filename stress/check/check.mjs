@@ -6,13 +6,17 @@
 import { isCutOff, isRefused, only } from "./calls.mjs";
 import { keyRules } from "./keys.mjs";
 import { mailRules } from "./mail.mjs";
+import { restoreRules } from "./restores.mjs";
+import { controlRules } from "./task-controls.mjs";
 import { taskRules } from "./tasks.mjs";
 
 /** Each rule yields a sentence for every place where it is broken. */
 const rules = {
   ...keyRules,
   ...taskRules,
+  ...controlRules,
   ...mailRules,
+  ...restoreRules,
 
   *"no change is missed or out of order"({ watches, log }) {
     for (const [at, change] of log.entries()) {
@@ -44,7 +48,7 @@ export const check = (run) =>
   Object.entries(rules).flatMap(([rule, find]) => [...find(run)].map((detail) => ({ rule, detail })));
 
 /** How much there was to check. */
-export const tally = ({ calls, watches, log, tasks }) => ({
+export const tally = ({ calls, watches, log, tasks, restored }) => ({
   calls: calls.length,
   "calls cut off": calls.filter((call) => isCutOff(call) && call.op !== "watch").length,
   "calls failed by an outage": calls.filter(({ error }) => error === "unavailable").length,
@@ -55,4 +59,12 @@ export const tally = ({ calls, watches, log, tasks }) => ({
   takeovers: tasks.flatMap(({ timeline }) => timeline.filter(({ event }) => event === "taken_over")).length,
   "stale reports refused": only(calls, "task.update", "task.audit").filter(isRefused).length,
   messages: only(calls, "mail.send").length,
+  "delayed tasks": tasks.filter(({ task }) => task.not_before).length,
+  "runs of a schedule": tasks.filter(({ task }) => task.repeat).length,
+  "reviews in stages": tasks.filter(({ task }) => task.stages.length > 1).length,
+  "pauses of claims": only(calls, "pause").length,
+  notices: new Set(log.filter(({ kind, value }) => kind === "message" && value?.task_id).map(({ key }) => key)).size,
+  restores: restored?.count ?? 0,
+  "cursors expired by a restore": only(restored?.calls ?? [], "watch").filter(({ error }) => error === "not_found")
+    .length,
 });

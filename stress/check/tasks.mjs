@@ -17,13 +17,15 @@ export const taskRules = {
     for (const { input } of only(calls, "task.assign").filter(isAcknowledged)) {
       if (!timelines.has(input.task_id)) yield `Task ${input.task_id} was assigned, and is not listed.`;
     }
-    for (const { task, why } of tasks) if (task.state !== "completed") yield `Task ${task.task_id}: ${why}`;
+    // A schedule is ended by cancelling its open run.
+    const hasEnded = ({ state, repeat }) => state === "completed" || (repeat && state === "cancelled");
+    for (const { task, why } of tasks) if (!hasEnded(task)) yield `Task ${task.task_id}: ${why}`;
   },
 
   *"no task is finished twice"({ calls, tasks }) {
     const reports = groupBy(reportsIn(calls).filter(isAcknowledged), ({ input }) => input.task_id);
     for (const { task, timeline } of tasks) {
-      const finishes = ({ input }) => (task.review_by ? input.verdict === "pass" : input.status === "completed");
+      const finishes = ({ input, output }) => (task.review_by ? output.state : input.status) === "completed";
       const told = (reports.get(task.task_id) ?? []).filter(finishes).length;
       const recorded = timeline.filter(({ event }) => event === "completed").length;
       if (told > 1 || recorded > 1) yield `Task ${task.task_id}: ${told} were told so, and ${recorded} are recorded.`;

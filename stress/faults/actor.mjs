@@ -3,6 +3,7 @@ import { writeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openMemory } from "memory-sync";
 import { seeded } from "../random.mjs";
+import { keepCopying } from "./copying.mjs";
 import { recorder } from "./history.mjs";
 import { withPlant } from "./plants.mjs";
 import { END_KEY, workload } from "./workload.mjs";
@@ -10,10 +11,12 @@ import { END_KEY, workload } from "./workload.mjs";
 /** Calls under way at once, so that commits are grouped. */
 const LANES = 3;
 
-const { name, store, folder, seed, plant } = JSON.parse(process.env.STRESS_ACTOR);
+const { name, store, folder, seed, plant, copies } = JSON.parse(process.env.STRESS_ACTOR);
 const record = recorder(folder, name);
 const tell = (word) => writeSync(1, `${word}\n`);
 process.stdin.on("close", () => process.exit(1)).resume();
+
+if (copies && store.path) void keepCopying(copies, `${folder}/copy-${name}`);
 
 let memory;
 const open = async () => {

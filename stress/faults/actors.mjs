@@ -4,33 +4,38 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
-const program = fileURLToPath(new URL("actor.mjs", import.meta.url));
 /** Longer than any wait that the product allows itself. */
 const STUCK_MS = 150_000;
 
 /** The actors' processes, and what they have said of their progress. */
 export class Actors {
   running = new Set();
-  lateReports = 0;
   /** Whatever no fault accounts for: an actor that died by itself, or wrote to stderr. */
   mishaps = [];
   #news = new EventEmitter();
   #started = 0;
+  #timesSaid = new Map();
 
-  constructor(settings) {
+  constructor(settings, program = "actor.mjs") {
     this.settings = settings;
+    this.program = fileURLToPath(new URL(program, import.meta.url));
   }
 
-  start() {
+  timesSaid(word) {
+    return this.#timesSaid.get(word) ?? 0;
+  }
+
+  /** `store` is how this one reaches the store. */
+  start(store) {
     const name = `p${this.#started++}`;
-    const env = { ...process.env, STRESS_ACTOR: JSON.stringify({ ...this.settings, name }) };
-    const child = spawn(process.execPath, [program], { env });
+    const env = { ...process.env, STRESS_ACTOR: JSON.stringify({ ...this.settings, store, name }) };
+    const child = spawn(process.execPath, [this.program], { env });
     const actor = { child, said: new Set(), isPaused: false };
     let stderr = "";
     child.stderr.on("data", (text) => (stderr += text));
     createInterface({ input: child.stdout }).on("line", (word) => {
       actor.said.add(word);
-      if (word === "late") this.lateReports++;
+      this.#timesSaid.set(word, this.timesSaid(word) + 1);
       this.#news.emit("news");
     });
     actor.ended = once(child, "close").then(([code, signal]) => {

@@ -1,5 +1,5 @@
 // Faults to plant between an actor and a sound store, to show that the checker catches each kind.
-import { END_KEY } from "./workload.mjs";
+import { END_KEY, SERIES } from "./workload.mjs";
 
 /** Each takes an agent's real methods, and returns faulty ones to put over them. `strikes()` is sometimes true. */
 export const plants = {
@@ -75,6 +75,46 @@ export const plants = {
   "lost-mail": (real, strikes) => ({
     mail: { ...real.mail, send: async (input) => (strikes() ? input : real.mail.send(input)) },
   }),
+
+  "early-start": (real) => ({
+    task: {
+      ...real.task,
+      assign: ({ not_before, ...input }) => real.task.assign(input.repeat ? { ...input, not_before } : input),
+    },
+  }),
+
+  /** Whoever claims a run starts another beside it. */
+  "doubled-run"(real) {
+    async function claim(input) {
+      const claimed = await real.task.claim(input);
+      if (claimed.task.repeat && claimed.attempt === 1) {
+        const task_id = `${SERIES}@again-${claimed.task.task_id}`;
+        await real.task.assign({ task_id, assigned_to: "builder", title: "Stress", description: "" });
+        await real.task.claim({ ...input, task_id }).catch(() => {});
+      }
+      return claimed;
+    }
+    return { task: { ...real.task, claim } };
+  },
+
+  "skipped-stage": (real) => ({
+    task: {
+      ...real.task,
+      assign: (input) => real.task.assign({ ...input, review_by: input.review_by && [input.review_by].flat().at(0) }),
+    },
+  }),
+
+  "ignored-pause": () => ({ pause: async () => ({}) }),
+
+  "doubled-notice"(real) {
+    async function update(input) {
+      const { task_id, state, title, assigned_by } = (await real.task.update(input)).task;
+      const subject = `Task ${task_id} completed: ${title}`;
+      if (state === "completed") await real.mail.send({ recipient: assigned_by, subject, body: "", task_id });
+      return {};
+    }
+    return { task: { ...real.task, update } };
+  },
 };
 
 export function withPlant(memory, name, random) {

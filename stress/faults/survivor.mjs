@@ -1,5 +1,5 @@
 import { openMemory } from "memory-sync";
-import { MAILBOX } from "./workload.mjs";
+import { MAILBOX, REVIEWERS } from "./workload.mjs";
 
 async function allPages(read, field) {
   const rows = [];
@@ -13,7 +13,7 @@ async function allPages(read, field) {
 
 /** Takes over and finishes whatever can be claimed. A task that is still open after this was stranded. */
 async function finishTasks(memory) {
-  const [builder, auditor] = [memory.as("builder").task, memory.as("auditor").task];
+  const [builder, ...reviewers] = ["builder", ...REVIEWERS].map((name) => memory.as(name).task);
   async function finishOne(agent, report) {
     const claim = await agent
       .claim()
@@ -21,9 +21,9 @@ async function finishTasks(memory) {
     return claim && report({ task_id: claim.task.task_id, attempt: claim.attempt });
   }
   const build = () => finishOne(builder, (held) => builder.update({ ...held, status: "completed" }));
-  const review = () =>
+  const review = (auditor) =>
     finishOne(auditor, (held) => auditor.audit({ ...held, verdict: "pass", findings: [], overall_score: 100 }));
-  while ((await build()) ?? (await review()));
+  while ((await build()) ?? (await review(reviewers[0])) ?? (await review(reviewers[1])));
 }
 
 /** What a newly opened store holds once every actor has gone. */
@@ -39,6 +39,10 @@ export async function readSurvivor(store) {
     const keys = await allPages(memory.keys, "keys");
     const entries = await Promise.all(keys.map(({ key }) => memory.read({ key })));
     const { messages } = await memory.as(MAILBOX).mail.inbox({ limit: 10_000 });
+    const isOpenRun = ({ repeat, state }) => repeat && state !== "completed";
+    for (const { task_id } of (await allPages(memory.task.list, "tasks")).filter(isOpenRun)) {
+      await memory.task.cancel({ task_id });
+    }
     await finishTasks(memory);
     const listed = await allPages(memory.task.list, "tasks");
     const tasks = await Promise.all(listed.map(({ task_id }) => memory.task.show({ task_id })));

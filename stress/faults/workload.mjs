@@ -5,11 +5,14 @@ export const LEASE_MS = 300;
 /** Written when a round is over. */
 export const END_KEY = "end";
 export const MAILBOX = "personal";
+/** The repeating task of a round. */
+export const SERIES = "series";
+export const REVIEWERS = ["auditor", "research"];
 
 export function workload({ name, memory, record, random, onLateReport }) {
   let count = 0;
   const token = () => `${name}-${count++}`;
-  const [builder, auditor, coordinator, recipient] = ["builder", "auditor", "coordinator", MAILBOX].map(memory.as);
+  const [builder, coordinator, recipient] = ["builder", "coordinator", MAILBOX].map(memory.as);
   const some = (kind, many) => `${kind}/${random.below(many)}`;
   const stored = ({ revision, value }) => ({ revision, value });
   const read = (key) => record.call("read", { key }, builder.read, stored);
@@ -33,10 +36,12 @@ export function workload({ name, memory, record, random, onLateReport }) {
 
   /** All actors share these agents' names, so only the attempt tells one holder from the next. */
   async function claimAndReport(agent, op, fields) {
-    const held = ({ task, attempt }) => ({ task_id: task.task_id, attempt });
-    const { output: claim } = await record.call("task.claim", { lease: LEASE_MS / 1000 }, agent.task.claim, held);
-    if (!claim) return;
-    const report = () => record.call(`task.${op}`, { ...claim, ...fields }, agent.task[op], () => ({}));
+    const held = ({ task, attempt }) => ({ task_id: task.task_id, attempt, holder: task.holder });
+    const { output } = await record.call("task.claim", { lease: LEASE_MS / 1000 }, agent.task.claim, held);
+    if (!output) return;
+    const { holder: _, ...claim } = output;
+    const stateOf = ({ task }) => ({ state: task?.state });
+    const report = () => record.call(`task.${op}`, { ...claim, ...fields }, agent.task[op], stateOf);
     if (!random.chance(0.15)) return void (await sleep(random.below(10)).then(report));
     // Not awaited: the actor has other things to do meanwhile.
     void oversleep(claim).then(async (wasReplaced) => {
@@ -76,14 +81,17 @@ export function workload({ name, memory, record, random, onLateReport }) {
     async assign() {
       const task = { task_id: token(), assigned_to: "builder", title: "Stress", description: "", max_attempts: 1000 };
       if (lastTask && random.chance(0.3)) task.dependencies = [lastTask];
-      if (random.chance(0.3)) task.review_by = "auditor";
+      if (random.chance(0.3)) task.review_by = random.pick([REVIEWERS[0], REVIEWERS]);
+      const soon = () => new Date(Date.now() + 200 + random.below(1500)).toISOString();
+      if (random.chance(0.3)) Object.assign(task, { not_before: soon(), priority: "high" });
+      if (random.chance(0.2)) task.deadline = soon();
       const { output } = await record.call("task.assign", task, coordinator.task.assign, () => ({}));
       if (output) lastTask = task.task_id;
     },
     build: () => claimAndReport(builder, "update", { status: "completed", message: token() }),
     review() {
       const findings = [{ severity: "info", description: token() }];
-      return claimAndReport(auditor, "audit", {
+      return claimAndReport(memory.as(random.pick(REVIEWERS)), "audit", {
         verdict: random.pick(["pass", "pass", "fail"]),
         findings,
         overall_score: 50,
@@ -101,6 +109,6 @@ export function workload({ name, memory, record, random, onLateReport }) {
       if (message_ids.length > 0) await record.call("mail.ack", { message_ids }, recipient.mail.ack, () => ({}));
     },
   };
-  const mix = [...Object.values(steps), steps.write, steps.read, steps.read, steps.build];
+  const mix = [...Object.values(steps), steps.write, steps.read, steps.read, steps.build, steps.review];
   return () => random.pick(mix)();
 }

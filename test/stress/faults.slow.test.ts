@@ -11,7 +11,18 @@ test.each(backends)("%s keeps every promise through kills, pauses and outages", 
   expect(code, stdout).toBe(0);
   expect(count("kills")).toBe(12);
   const outages = backend === "postgres" ? ["restarts"] : canMountSmallDisk() ? ["full disks"] : [];
-  for (const name of ["pauses", "calls cut off", "takeovers", "stale reports refused", ...outages]) {
+  const local = backend === "postgres" ? [] : ["restores", "cursors expired by a restore"];
+  const controls = ["delayed tasks", "runs of a schedule", "reviews in stages", "pauses of claims", "notices"];
+  for (const name of [
+    ...local,
+    ...controls,
+    "kills of the server",
+    "pauses",
+    "calls cut off",
+    "takeovers",
+    "stale reports refused",
+    ...outages,
+  ]) {
     expect(count(name), name).toBeGreaterThan(0);
   }
 });
