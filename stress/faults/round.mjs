@@ -97,10 +97,11 @@ async function play() {
   await operator.startSeries();
   await server.start();
   for (let count = 0; count < ACTORS; count++) startActor();
+  const leastPauses = plant === "ignored-pause" ? 4 : 1;
   let isOver = false;
   const pausing = (async () => {
     await actors.until("work to begin", () => actors.timesSaid("working") > 0);
-    for (let count = 0; count < 4 || !isOver; count++) await operator.pauseForAWhile().then(() => sleep(750));
+    for (let count = 0; count < leastPauses || !isOver; count++) await operator.pauseForAWhile().then(() => sleep(750));
   })();
   const working = (async () => {
     await injectFaults();
@@ -114,7 +115,8 @@ async function play() {
 
   await server.stop();
   const survivor = await readSurvivor(store);
-  const restored = cluster ? undefined : await playRestores(store, { folder, seed, plant }, cleanUps);
+  const hasRestores = !cluster && [undefined, "ignored-condition", "missed-change"].includes(plant);
+  const restored = hasRestores ? await playRestores(store, { folder, seed, plant }, cleanUps) : undefined;
   const run = { ...readHistory(folder), ...survivor, restored, outages, mishaps: actors.mishaps };
   const violations = check(run);
   if (violations.length > 0)
