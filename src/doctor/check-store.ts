@@ -1,12 +1,12 @@
 import { readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { storesIn } from "../config/find-store.js";
 import { show } from "../schemas/issues.js";
 import type { LocalLocation } from "../storage/backend.js";
 import { openBackend } from "../storage/drivers.js";
 import { unsafeFileSystem } from "../storage/local/file-system.js";
 import { stuckWriterIn } from "../storage/local/marker.js";
-import { behindLinks } from "../storage/local/store-folder.js";
+import { lockFolderOf } from "../storage/local/store-folder.js";
 import { describeLocation, MARKER_FILES, STORE_FILES } from "../storage/location.js";
 import { MovedStoreError } from "../storage/storage-errors.js";
 import type { Store } from "../storage/store.js";
@@ -47,8 +47,7 @@ export async function checkFolder({ call }: CheckContext): Promise<Finding[]> {
 export async function checkWriter({ call }: CheckContext): Promise<Finding[]> {
   const { location } = call.engine.store;
   if (location.backend === "postgres") return [];
-  const folder = dirname(behindLinks(join(location.path, STORE_FILES[location.backend])));
-  const writer = stuckWriterIn(join(folder, MARKER_FILES[location.backend]));
+  const writer = stuckWriterIn(join(lockFolderOf(location), MARKER_FILES[location.backend]));
   if (!writer) return [];
   const doing = writer.state === "stopped" ? "is stopped while it holds" : "keeps holding";
   const message = `Process ${writer.pid} ${doing} the write lock, so no other can write. Let it go on, or end it.`;

@@ -1,9 +1,11 @@
+import { join } from "node:path";
 import { MemorySyncError, unlessUnavailable } from "../errors.js";
 import { absentBackend, type Reader } from "./absent-backend.js";
 import type * as Contract from "./backend.js";
 import { openBackend } from "./drivers.js";
 import { GroupCommit } from "./group-commit.js";
 import { keyAfter } from "./key-space.js";
+import { lockFolderOf } from "./local/store-folder.js";
 import type { Turn } from "./local/turn.js";
 import { describeLocation } from "./location.js";
 import { MovedStoreError } from "./storage-errors.js";
@@ -66,10 +68,10 @@ export class Store {
 
   /** Told of each conflict. */
   async noteRival(): Promise<void> {
-    if (this.where.backend === "postgres") return;
-    const file = `${this.where.path}/.memory-sync.turn`;
+    const { where } = this;
+    if (where.backend === "postgres") return;
     const { Turn } = await import("./local/turn.js");
-    this.turn ??= new Turn(file);
+    this.turn ??= new Turn(join(lockFolderOf(where), ".memory-sync.turn"));
     this.turn.noteRival();
   }
 

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { MemorySyncError } from "../../errors.js";
 import { limits } from "../../limits.js";
+import { type LockFile, openLockFile } from "../local/lock-file.js";
 import { FairLock, retryWhileBusy } from "../local/lock-wait.js";
 import { MARK, Marker } from "../local/marker.js";
-import { type Database, openDatabase } from "../local/sqlite-binding.js";
-import { behindLinks, shareWithFolder } from "../local/store-folder.js";
+import { behindLinks } from "../local/store-folder.js";
 import { MARKER_FILES } from "../location.js";
 import { codeOf } from "./data-file.js";
 
@@ -23,7 +23,7 @@ export class FolderLock {
   marker: Marker;
   private readonly originalLock: string;
   private readonly fairLock: FairLock;
-  private kernelLock: { database: Database; path: string; inode: number } | undefined;
+  private kernelLock: LockFile | undefined;
 
   constructor(private readonly dataFile: string) {
     this.originalLock = join(dirname(dataFile), ".lock");
@@ -76,7 +76,7 @@ export class FolderLock {
     for (;;) {
       this.marker.take();
       try {
-        this.kernelLock ??= openKernelLock(join(folder, ".memory-sync.lock"));
+        this.kernelLock ??= openLockFile(join(folder, ".memory-sync.lock"));
         const { database, path, inode } = this.kernelLock;
         database.exec("BEGIN EXCLUSIVE");
         // A lock on a file that has since been deleted keeps nobody out.
@@ -122,20 +122,5 @@ export class FolderLock {
   private heldByOriginal(): MemorySyncError {
     const message = `memory_sync.py keeps ${this.originalLock} locked. Nothing was changed. Let it finish or stop it, then try again.`;
     return new MemorySyncError("unavailable", message);
-  }
-}
-
-function openKernelLock(path: string) {
-  const isNew = !fs.existsSync(path);
-  const database = openDatabase(path, { isOnlyALock: true });
-  try {
-    if (isNew) shareWithFolder(path);
-    // On a file that it cannot write, SQLite would begin the transaction and lock nothing.
-    fs.accessSync(path, fs.constants.W_OK);
-    database.exec("PRAGMA journal_mode = MEMORY");
-    return { database, path, inode: fs.statSync(path).ino };
-  } catch (error) {
-    database.close();
-    throw error;
   }
 }

@@ -1,3 +1,5 @@
+import type { LocalLocation } from "../backend.js";
+import { STORE_FILES } from "../location.js";
 import { syncFolder } from "./sync-folder.js";
 
 const fs = process.getBuiltinModule("node:fs");
@@ -39,6 +41,9 @@ export function behindLinks(file: string): string {
   }
   return target;
 }
+
+export const lockFolderOf = ({ path, backend }: LocalLocation): string =>
+  dirname(behindLinks(join(path, STORE_FILES[backend])));
 
 /** The end of the path need not exist yet. */
 export function realPathOf(path: string): string {

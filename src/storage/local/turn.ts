@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { faultOf } from "./local-errors.js";
-import { type Database, openDatabase } from "./sqlite-binding.js";
+import { openLockFile } from "./lock-file.js";
+import type { Database } from "./sqlite-binding.js";
 
 /** How long one process keeps the turn while its calls overlap without a break. */
 const TURN_MS = 25;
@@ -75,10 +76,7 @@ export class Turn {
   /** Also true when there is no lock to be had, as on a read-only folder. */
   private tryToTake(): boolean {
     try {
-      if (!this.lock) {
-        this.lock = openDatabase(this.file);
-        this.lock.exec("PRAGMA journal_mode = MEMORY");
-      }
+      this.lock ??= openLockFile(this.file).database;
       this.lock.exec("BEGIN IMMEDIATE");
       this.since = performance.now();
     } catch (error) {

@@ -21,6 +21,8 @@ export type FileChange = "none" | "written" | "replaced";
 
 /** How long an open waits for the lock. A writer that keeps it longer is importing, migrating or stopped. */
 const OPEN_WAIT_MS = 300;
+/** Only for another that is closing too: whoever holds the lock for longer will merge the WAL later. */
+const CLOSE_WAIT_MS = 20;
 
 const stat = (path: string) => fs.statSync(path, { throwIfNoEntry: false });
 const isSameContent = (a: Stats | undefined, b: Stats | undefined) =>
@@ -63,7 +65,7 @@ export class FileGuard {
     const hasMarker = marker.refresh();
     const isInUse = Boolean(before.database?.size && before.index);
     const mayRetire = isFirstInProcess && hasMarker && isInUse && !unsafeFileSystem(dirname(this.file));
-    const tookLock = mayRetire && !marker.isHeld && this.tryLock();
+    const tookLock = mayRetire && !marker.isHeld && this.tryLock(OPEN_WAIT_MS);
     try {
       this.refuseIfOverwritten();
       if (mayRetire && marker.isHeld) this.retireAbandonedWal();
@@ -97,6 +99,8 @@ export class FileGuard {
 
   areReplaced({ database, wal, index }: Files = this.statAll()): boolean {
     const { files } = this;
+    // Another program resets the index in place, and this process may have more of it mapped than is left.
+    if ((index?.size ?? 0) < (files.index?.size ?? 0)) return true;
     return database?.ino !== files.database?.ino || wal?.ino !== files.wal?.ino || index?.ino !== files.index?.ino;
   }
 
@@ -130,7 +134,7 @@ export class FileGuard {
       // Nobody who goes by the marker has written, or else SQLite sees for itself that the file has gone.
       const needsNoCare = (!marker.refresh() && !this.areReplaced()) || stat(this.file)?.ino !== this.inode;
       if (needsNoCare) close();
-      else if (!this.areReplaced() && (wasHeld || this.tryLock(mayWait)) && this.areSound()) {
+      else if (!this.areReplaced() && (wasHeld || this.tryLock(mayWait ? CLOSE_WAIT_MS : 0)) && this.areSound()) {
         this.changingDatabase(close);
       } else this.withoutMerging(close);
     } finally {
@@ -176,12 +180,13 @@ export class FileGuard {
     });
   }
 
-  private tryLock(mayWait = true): boolean {
+  /** Throws `lockedError`, to be called again, until `waitMs` have passed. */
+  private tryLock(waitMs: number): boolean {
     try {
       this.marker.take();
     } catch (error) {
       this.waitingSince ??= Date.now();
-      if (mayWait && faultOf(error) === "busy" && Date.now() - this.waitingSince < OPEN_WAIT_MS) throw error;
+      if (faultOf(error) === "busy" && Date.now() - this.waitingSince < waitMs) throw error;
     }
     this.waitingSince = undefined;
     return this.marker.isHeld;
