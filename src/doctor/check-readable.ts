@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { presentChange } from "../fleet/change-feed.js";
 import { indexKeys, indexRow } from "../fleet/tasks/task-index.js";
 import { parseJson } from "../json/parse.js";
@@ -27,7 +28,7 @@ export async function checkReadable({ call }: CheckContext): Promise<Finding[]> 
           return findings;
       }
     }
-    await new Promise(setImmediate);
+    await setImmediate();
     call.signal?.throwIfAborted();
   }
   return findings;

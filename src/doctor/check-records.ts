@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { flagWords } from "../briefing/command-lines.js";
 import { hasCode } from "../errors.js";
 import { recordAt, typeNameOf } from "../memory/record-types/stored-record.js";
@@ -27,7 +28,7 @@ export async function checkRecords({ call, command }: CheckContext): Promise<Fin
     }
     done += page.length;
     call.onProgress?.({ step: "check records", done });
-    await new Promise(setImmediate);
+    await setImmediate();
   }
   if (broken <= MOST_LISTED) return findings;
   const message = `Another ${counted(broken - MOST_LISTED, "record")} broke a schema. Mend those above to see them.`;

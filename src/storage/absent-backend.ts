@@ -1,21 +1,7 @@
-import type { Backend, Head } from "./backend.js";
+import type { Head, KeyValueLog, Upkeep } from "./backend.js";
 
 /** The part of the contract that creates nothing. */
-export type Reader = Pick<
-  Backend,
-  | "get"
-  | "getPage"
-  | "scan"
-  | "changes"
-  | "history"
-  | "head"
-  | "summary"
-  | "countReads"
-  | "snapshot"
-  | "sweep"
-  | "compact"
-  | "inspect"
->;
+export type Reader = Omit<KeyValueLog & Upkeep, "commit" | "subscribe" | "load" | "seal" | "unseal" | "close">;
 
 /** Stands in for a store that does not exist yet, so that reading one never creates it. */
 export function absentBackend(clockOffset: () => number = () => 0): Reader {

@@ -3,7 +3,10 @@
  * never interprets. Times are milliseconds since 1970 on the store's own clock. Every failure is a
  * `MemorySyncError`. `test/storage/conformance` holds each backend to what is promised here.
  */
-export interface Backend {
+export interface Backend extends KeyValueLog, Upkeep {}
+
+/** What calls are built on. */
+export interface KeyValueLog {
   /** Live entries from one snapshot, in the order asked. An expired entry is absent, swept or not. */
   get(keys: readonly string[]): Promise<Read>;
 
@@ -41,7 +44,10 @@ export interface Backend {
 
   /** The head of the log and the store's clock. Cheap enough to poll. */
   head(): Promise<Head>;
+}
 
+/** Counting, moving, tidying and checking a store as a whole. */
+export interface Upkeep {
   /** Totals, in time that does not grow with the number of live keys. */
   summary(): Promise<Summary>;
 
