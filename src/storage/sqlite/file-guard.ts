@@ -72,7 +72,7 @@ export class FileGuard {
       if (isFirstInProcess && hasMarker && mapsDeleted(`${realPathOf(this.file)}-shm`)) throw lockedError(process.pid);
       const connected = connect();
       this.files = this.statAll();
-      this.lookedAt = 0;
+      this.distrustLastLook();
       this.checkedStamp = "";
       return connected;
     } finally {
@@ -95,6 +95,11 @@ export class FileGuard {
     this.files = files;
     this.lookedAt = now;
     return wasWritten ? "written" : "none";
+  }
+
+  /** Makes the next look a full one. */
+  distrustLastLook(): void {
+    this.lookedAt = 0;
   }
 
   areReplaced({ database, wal, index }: Files = this.statAll()): boolean {
@@ -171,9 +176,9 @@ export class FileGuard {
     }
     this.changingDatabase(() => {
       try {
+        // First, so that whoever then meets the emptied WAL finds out why.
+        fs.rmSync(`${this.file}-shm`, { force: true });
         mergeWal(db, 0);
-        // On a full disk it stays, as a reader needs it and could not make another.
-        if (!stat(`${this.file}-wal`)?.size) fs.rmSync(`${this.file}-shm`, { force: true });
       } finally {
         db.close();
       }

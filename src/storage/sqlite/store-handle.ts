@@ -92,10 +92,11 @@ export class StoreHandle {
       try {
         result = work(session);
       } catch (error) {
-        if (this.wasDisturbed(attempt, true)) continue;
+        this.guard.distrustLastLook();
+        if (this.wasDisturbed(attempt)) continue;
         throw error;
       }
-      if (!this.wasDisturbed(attempt, false) && !this.renumberIfDue(session)) return result;
+      if (!this.wasDisturbed(attempt) && !this.renumberIfDue(session)) return result;
     }
   }
 
@@ -177,8 +178,8 @@ export class StoreHandle {
   }
 
   /** A merge during a read is harmless unless the reader had lost its lock, which cannot be told. */
-  private wasDisturbed(attempt: number, atOnce: boolean): boolean {
-    const change = this.follow(atOnce);
+  private wasDisturbed(attempt: number): boolean {
+    const change = this.follow(false);
     return change === "replaced" || (change === "written" && attempt < 3);
   }
 
