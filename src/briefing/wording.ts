@@ -53,6 +53,7 @@ const sharedTools: Record<string, string> = {
   "task.list": "task.show",
   "agent.list": "task.show",
   "mail.thread": "mail.inbox",
+  "finding.retire": "finding.share",
 };
 const managing = /^task\.(release|note|answer|edit|cancel|retry)$/;
 

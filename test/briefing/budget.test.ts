@@ -58,9 +58,11 @@ test.each([ENGLISH, "多个智能体共享同一份记忆，任务完成之后�
 test("the tokenizer is loaded only for a briefing that may be over its budget", async () => {
   const cwd = scratchFolder();
   await runInProcess(["mail", "send", "builder", "s", ENGLISH], { cwd });
-  const largestLoaded =
-    'process.on("exit", () => console.error(Math.max(...Object.keys(require.cache).map((file) => require("fs").statSync(file).size))))';
-  writeFileSync(join(cwd, "report.cjs"), largestLoaded);
+  const reportLargestFile = `
+    const fs = require("fs"), read = fs.readFileSync, sizes = [];
+    fs.readFileSync = (...call) => { const text = read(...call); sizes.push(text.length); return text; };
+    process.on("exit", () => console.error(Math.max(...sizes)));`;
+  writeFileSync(join(cwd, "report.cjs"), reportLargestFile);
   const loadsIt = async (budget) => {
     const env = { NODE_OPTIONS: "--require ./report.cjs" };
     return (

@@ -113,12 +113,12 @@ export class Service {
     try {
       checkServed(name);
       if (options?.requestId !== undefined) call.requestId = scopedId(options.requestId, name, input);
-      const limit = operations[name].access === "read" && !slowReads.has(name) ? this.reads.run : undefined;
+      const slots = operations[name].access === "read" && !slowReads.has(name) ? this.reads : undefined;
       if (isObject(input) && input.wait && "wait" in operations[name].input.properties) {
-        endWait = this.beginWait(request, call, input.wait, limit);
+        endWait = this.beginWait(request, call, input.wait, slots?.runLook);
       }
       const perform = () => execute(name, input, call);
-      const output = await (limit && !endWait ? limit(perform) : perform());
+      const output = await (slots && !endWait ? slots.run(perform) : perform());
       // What a wait found may have been written after its token was revoked.
       if (endWait && operations[name].access === "read") await this.confirm(request);
       const namesPlace = caller.access !== "admin" && isObject(output) && "location" in output;

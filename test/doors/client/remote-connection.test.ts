@@ -91,6 +91,7 @@ test("no write of any kind takes a revision, or fails, when it is repeated", asy
     ["tick", {}],
     ["notice.raise", { cause: "c", subject: "s" }],
     ["notice.clear", { cause: "c" }],
+    ["index", {}],
     ["mail.send", { message_id: "m1", recipient: "auditor", subject: "s", body: "b" }],
     ["mail.ack", { message_id: "m1" }, "auditor"],
     ["finding.share", { topic: "t", summary: "s", confidence: 0.5, sources: [{ url: "https://example.com" }] }],
