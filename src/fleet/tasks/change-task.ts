@@ -1,4 +1,5 @@
 // Applies a rule to a stored task, with all that must land in the same commit.
+import { ROSTER_KEY } from "../../memory/agents/roster.js";
 import { type Call, isOperator, OPERATOR } from "../../memory/calls/call.js";
 import type { Transaction } from "../../memory/calls/transaction.js";
 import { loadStop, PAUSE_KEY } from "../controls/stops.js";
@@ -30,7 +31,11 @@ export async function changeTask(
   rule: Transition,
 ): Promise<Task> {
   const keys =
-    may === "claim" ? [taskKey(id), PAUSE_KEY] : may === "finish" ? [taskKey(id), guardKey(id)] : [taskKey(id)];
+    may === "claim"
+      ? [taskKey(id), PAUSE_KEY, ROSTER_KEY]
+      : may === "finish"
+        ? [taskKey(id), guardKey(id)]
+        : [taskKey(id)];
   const before = parseTask((await tx.values(keys))[0]);
   if (!before) throw noSuchTask(id);
   const actor: Actor = { agent, names: [agent], now: tx.now };
@@ -38,7 +43,7 @@ export async function changeTask(
     const { engine, caller } = call;
     const isPerson = isOperator(caller) && (caller.agent ?? OPERATOR) === agent;
     if (addresseeOf(before) !== agent)
-      actor.names = [...(await engine.roster.namesOf(agent)), ...(isPerson ? [OPERATOR] : [])];
+      actor.names = [...(await engine.roster.namesOf(agent, tx)), ...(isPerson ? [OPERATOR] : [])];
     // A person's approval is no claim on a model's time or money.
     if (may && !(isPerson && addresseeOf(before) === OPERATOR)) actor.stop = await loadStop(engine, tx, agent);
   }

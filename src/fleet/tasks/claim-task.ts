@@ -5,7 +5,7 @@ import * as out from "../../schemas/output.js";
 import { KeySpace, keyPart } from "../../storage/key-space.js";
 import { Refusal } from "../refusal.js";
 import { changeTask } from "./change-task.js";
-import { ClaimReservations } from "./claim-reservations.js";
+import { ClaimReservations, type Reservation } from "./claim-reservations.js";
 import { rankOf } from "./claimable.js";
 import { readContext, TaskContext } from "./context.js";
 import { byTheClock, type ClockRule } from "./due.js";
@@ -74,6 +74,7 @@ export class NextClaim {
   wakeIn = Infinity;
   private readonly reservations: ClaimReservations;
   private readonly reserved: string[] = [];
+  private first: Promise<Reservation> | undefined;
   private claimed: string | undefined;
 
   constructor(
@@ -83,18 +84,26 @@ export class NextClaim {
     this.reservations = call.engine.service(ClaimReservations);
   }
 
-  /** Undefined when there is nothing that the agent may take. */
-  async take(tx: Transaction, terms: Terms): Promise<Claim | undefined> {
-    const { call, agent } = this;
+  /** Starts the search, which can then share its reads with whatever else the transaction does first. */
+  begin(): void {
     // Its last choice met a conflict.
     if (this.claimed !== undefined) this.reservations.noteRival();
     this.claimed = undefined;
     this.end();
+    this.first = this.reservations.reserve(this.agent);
+    this.first.catch(() => {});
+  }
+
+  /** Undefined when there is nothing that the agent may take. */
+  async take(tx: Transaction, terms: Terms): Promise<Claim | undefined> {
+    const { call, agent } = this;
+    if (!this.first) this.begin();
     const fresh = await this.madeReadyBy(tx);
     // A task that refuses stays reserved, so that the next search goes past it.
     for (let scanned: IndexRow | undefined; ; call.signal?.throwIfAborted()) {
       if (!scanned) {
-        const { row, spent, wakeIn } = await this.reservations.reserve(agent);
+        const { row, spent, wakeIn } = await (this.first ?? this.reservations.reserve(agent));
+        this.first = undefined;
         if (row) this.reserved.push(row.id);
         scanned = row;
         this.wakeIn = wakeIn;
@@ -122,6 +131,12 @@ export class NextClaim {
   }
 
   end(): void {
+    // A search that was begun for a report that then failed.
+    void this.first?.then(
+      ({ row }) => row && this.reservations.free(row.id, false),
+      () => {},
+    );
+    this.first = undefined;
     for (const id of this.reserved.splice(0)) this.reservations.free(id, id === this.claimed);
   }
 

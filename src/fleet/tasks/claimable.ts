@@ -24,7 +24,8 @@ export interface Candidates {
 }
 
 /** The first `count` tasks that an agent could claim if it is not paused: ready work, reviews, and lapsed leases. */
-export async function candidatesFor({ store, roster }: Engine, agent: string, count: number): Promise<Candidates> {
+export async function candidatesFor(engine: Engine, agent: string, count: number): Promise<Candidates> {
+  const { store, roster } = engine;
   const found: Candidates = { rows: [], spent: [], nextLapseIn: Infinity };
 
   async function open(lane: Lane, name: string): Promise<IndexRow[]> {
@@ -67,10 +68,11 @@ export async function candidatesFor({ store, roster }: Engine, agent: string, co
     lapsed("in_progress", name),
     lapsed("reviewing", name),
   ];
-  // Its own lanes need not wait for its roles to be read.
-  const roles = roster.namesOf(agent).then((names) => Promise.all(names.slice(1).flatMap(lanesFor)));
-  const [own, byRole] = await Promise.all([Promise.all(lanesFor(agent)), roles]);
-  found.rows = [...own, ...byRole]
+  // The scans need not wait for its roles to be read, unless those turn out to have changed.
+  const names = roster.likelyNamesOf(agent);
+  const [confirmed, ...lists] = await Promise.all([roster.namesOf(agent), ...names.flatMap(lanesFor)]);
+  if (confirmed.join("\0") !== names.join("\0")) return candidatesFor(engine, agent, count);
+  found.rows = lists
     .flat()
     .sort((a, b) => (rankOf(a) < rankOf(b) ? -1 : 1))
     .slice(0, count);

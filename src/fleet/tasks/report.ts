@@ -4,7 +4,6 @@ import type { Transaction } from "../../memory/calls/transaction.js";
 import { abridgeReply } from "./abridge.js";
 import { type Claim, NextClaim } from "./claim-task.js";
 import type { Task } from "./task.js";
-import { parseTask, taskKey } from "./task-entries.js";
 import { type TaskView, viewTask } from "./task-view.js";
 
 interface Reporter {
@@ -22,12 +21,11 @@ export async function commitReport(
 ): Promise<Reply> {
   const search = claimNext ? new NextClaim(call, agent) : undefined;
   const body = async (tx: Transaction): Promise<Reply> => {
+    search?.begin();
     const { task, warnings } = await report(tx);
     const reply: Reply = { task: viewTask(task, tx.now), warnings };
     if (!search) return reply;
-    const ended = parseTask((await tx.get([taskKey(task.assignment.task_id)]))[0]?.value);
-    reply.next_claim =
-      (await search.take(tx, { leaseMs: task.leaseMs, deferSubmit: ended?.deferred !== undefined })) ?? null;
+    reply.next_claim = (await search.take(tx, { leaseMs: task.leaseMs, deferSubmit: task.defers })) ?? null;
     return reply;
   };
   try {

@@ -98,7 +98,7 @@ export function viewTask(task: Task, now: number, isStuck = false): TaskView {
     attempts_used: task.spent ?? 0,
     lease_expires_at: timeOrNull(task.leaseEnd),
     timeout_at: timeOrNull(task.timeoutAt),
-    awaits_submit: task.deferred === "reported",
+    awaits_submit: task.awaitsSubmit ?? false,
     lapsed: hasLapsed(task, now),
     overdue: isOverdue(task, now),
     attention: problemOf(task, now, isStuck),

@@ -80,8 +80,10 @@ export interface TaskFacts {
   /** When the attempt runs out of time. While it is blocked, `timeLeft` stands in its place. */
   timeoutAt?: number | undefined;
   timeLeft?: number | undefined;
-  /** "asked": the claim said that `task.submit` ends the attempt. "reported": its `completed` now waits for that. */
-  deferred?: "asked" | "reported" | undefined;
+  /** The latest claim said that `task.submit` ends its attempt. */
+  defers?: true | undefined;
+  /** Its holder has reported it completed, which waits for that. */
+  awaitsSubmit?: true | undefined;
   /** Since the last retry: attempts at the work that went wrong, reviews that gave no verdict, merge conflicts. */
   spent?: number | undefined;
   reviewsSpent?: number | undefined;

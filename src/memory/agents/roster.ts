@@ -20,11 +20,16 @@ interface Registered {
   roles: string[];
 }
 
-type Roles = Map<string, readonly string[]>;
+type Roles = ReadonlyMap<string, readonly string[]>;
+
+const namesIn = (agents: Roles, agent: string) =>
+  [agent, ...new Set(agents.get(agent))].filter((name, at) => at === 0 || name !== agent);
 
 /** Who is in the fleet: agents that are configured, are registered or have written, and their roles. */
 export class Roster {
   private readonly configured: Roles;
+  /** The roster's entry as last read, and the configured and registered agents that it makes. */
+  private last: { text: string | undefined; agents: Roles };
   /** Names and roles seen so far. An agent is never forgotten, so only a miss needs a fresh look. */
   private known = new Set<string>();
   /** Registered roles can be taken away, so these hold only while the roster is at the revision beside each. */
@@ -38,15 +43,17 @@ export class Roster {
   ) {
     const configured = rolesByAgent(settings);
     this.configured = configured.size > 0 ? configured : rolesByAgent({ agents: DEFAULT_AGENTS });
+    this.last = { text: undefined, agents: this.configured };
     this.remember(this.configured, 0);
   }
 
   /** Every agent with its roles, as of now. */
   async agents(summary?: Summary): Promise<Roles> {
-    const [{ agents, revision }, { agents: active, counters }] = await Promise.all([
+    const [{ agents: declared, revision }, { agents: active, counters }] = await Promise.all([
       this.read(),
       summary ?? this.store.read((backend) => backend.summary()),
     ]);
+    const agents = new Map(declared);
     for (const { agent, writes, reads } of active) {
       // A name that has only read may be a typo, which must not become a place to lose mail.
       if (!agents.has(agent) && (writes > 0 || reads === 0 || counters[knownCounter(agent)])) agents.set(agent, []);
@@ -56,8 +63,14 @@ export class Roster {
   }
 
   /** The names that work for this agent may be addressed to: its own, then its roles. */
-  async namesOf(agent: string): Promise<string[]> {
-    return [...new Set([agent, ...((await this.read()).agents.get(agent) ?? [])])];
+  async namesOf(agent: string, tx?: Transaction): Promise<string[]> {
+    const { agents } = await this.read(tx);
+    return namesIn(agents, agent);
+  }
+
+  /** As of this process's last look, so that a search can start before the next look has confirmed them. */
+  likelyNamesOf(agent: string): string[] {
+    return namesIn(this.last.agents, agent);
   }
 
   /** The agents that a name stands for: the one so called, and those with that role. */
@@ -129,13 +142,16 @@ export class Roster {
     if (value !== stored) tx.write({ key: ROSTER_KEY, value });
   }
 
-  private async read(): Promise<{ agents: Roles; revision: number }> {
-    const [entry] = (await this.store.get([ROSTER_KEY])).entries;
-    const agents = new Map(this.configured);
-    for (const { id, roles } of entry ? parseJson<Registered[]>(entry.value) : []) {
-      agents.set(id, [...new Set([...(agents.get(id) ?? []), ...roles])]);
+  private async read(tx?: Transaction): Promise<{ agents: Roles; revision: number }> {
+    const [entry] = tx ? await tx.get([ROSTER_KEY]) : (await this.store.get([ROSTER_KEY])).entries;
+    if (entry?.value !== this.last.text) {
+      const agents = new Map(this.configured);
+      for (const { id, roles } of entry ? parseJson<Registered[]>(entry.value) : []) {
+        agents.set(id, [...new Set([...(agents.get(id) ?? []), ...roles])]);
+      }
+      this.last = { text: entry?.value, agents };
     }
-    return { agents, revision: entry?.revision ?? 0 };
+    return { agents: this.last.agents, revision: entry?.revision ?? 0 };
   }
 
   private remember(agents: Roles, revision: number): void {

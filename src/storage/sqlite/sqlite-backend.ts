@@ -26,12 +26,18 @@ import { Writer } from "./writer.js";
 /** Read counts are not worth making a reader wait behind a long write. */
 const COUNT_READS_WAIT_MS = 1000;
 
+interface Batch {
+  gets: (readonly string[])[];
+  scans: Contract.Range[];
+  answers: Promise<{ reads: Contract.Read[]; pages: Contract.Page[] }>;
+}
+
 export class SqliteBackend implements Contract.Backend {
   private readonly file: string;
   private readonly fairLock: FairLock;
   /** Snapshots, loads and seals keep a transaction open across awaits, so each has a connection of its own. */
   private readonly others = new Set<StoreHandle>();
-  private batch: { asked: (readonly string[])[]; reads: Promise<Contract.Read[]> } | undefined;
+  private batch: Batch | undefined;
 
   constructor(
     private readonly handle: StoreHandle,
@@ -55,7 +61,9 @@ export class SqliteBackend implements Contract.Backend {
   }
 
   scan(range: Contract.Range): Promise<Contract.Page> {
-    return this.read((session) => scanEntries(session, range, this.handle.now()));
+    const batch = this.joinBatch();
+    const at = batch.scans.push(range) - 1;
+    return batch.answers.then(({ pages }) => pages[at] as Contract.Page);
   }
 
   commit(group: readonly Contract.Commit[]): Promise<Contract.CommitResult[]> {
@@ -183,17 +191,26 @@ export class SqliteBackend implements Contract.Backend {
 
   /** Taking and dropping the read lock costs more than a lookup, so calls that arrive together share one. */
   private getBatched(keys: readonly string[]): Promise<Contract.Read> {
-    if (!this.batch) {
-      const asked: (readonly string[])[] = [];
-      const reads = Promise.resolve().then(() => {
-        this.batch = undefined;
-        const alone = asked.length === 1 && keys.length === 1 && this.getOne(keys[0] as string);
-        return alone ? [alone] : this.read((session) => getEntries(session, asked, this.handle.now()));
+    const batch = this.joinBatch();
+    const at = batch.gets.push(keys) - 1;
+    return batch.answers.then(({ reads }) => reads[at] as Contract.Read);
+  }
+
+  private joinBatch(): Batch {
+    if (this.batch) return this.batch;
+    const [gets, scans]: [Batch["gets"], Batch["scans"]] = [[], []];
+    const answers = Promise.resolve().then(() => {
+      this.batch = undefined;
+      const [keys] = gets;
+      const alone = scans.length === 0 && gets.length === 1 && keys?.length === 1 && this.getOne(keys[0] as string);
+      if (alone) return { reads: [alone], pages: [] };
+      return this.read((session) => {
+        const now = this.handle.now();
+        return { reads: getEntries(session, gets, now), pages: scans.map((range) => scanEntries(session, range, now)) };
       });
-      this.batch = { asked, reads };
-    }
-    const at = this.batch.asked.push(keys) - 1;
-    return this.batch.reads.then((reads) => reads[at] as Contract.Read);
+    });
+    this.batch = { gets, scans, answers };
+    return this.batch;
   }
 
   private whenUnlocked<T>(attempt: () => T, waitMs?: number): Promise<T> {

@@ -17,7 +17,7 @@ export function standingOf(task: Task | undefined, agent: string, attempt: numbe
   if (attempt === task.attempt && task.holder !== undefined) {
     // The same id and number under another name is a task that was removed and assigned again.
     if (task.holder !== agent) return { standing: "lost", reason: "removed" };
-    return { standing: task.state === "blocked" ? "blocked" : task.deferred === "reported" ? "reported" : "held" };
+    return { standing: task.state === "blocked" ? "blocked" : task.awaitsSubmit ? "reported" : "held" };
   }
   const { lost = [] } = task;
   const isForgotten = lost.length === LOSSES_KEPT && lost.every(([each]) => each > attempt);
@@ -65,7 +65,7 @@ export function claim(current: Task, actor: Actor, { leaseMs = DEFAULT_LEASE_MS,
 
   const changes: Changes = { attempt: task.attempt + 1, leaseMs };
   if (timeout !== undefined && !isLanding(task)) changes.timeoutAt = now + Math.ceil(timeout * 1000);
-  if (deferSubmit) changes.deferred = "asked";
+  if (deferSubmit || task.defers) changes.defers = deferSubmit || undefined;
   if (task.notBefore !== undefined) changes.notBefore = undefined;
   if (run && run.started === undefined) changes.run = { ...run, started: now };
   if (dropped !== undefined)

@@ -70,7 +70,7 @@ export function update(current: Task, actor: Actor, report: StatusUpdate): Task 
     blockers,
     artifacts: artifacts ?? task.artifacts,
   };
-  if (task.deferred) changes.deferred = status === "completed" ? "reported" : "asked";
+  if (task.defers) changes.awaitsSubmit = status === "completed" || undefined;
   if (status === "blocked") {
     const isRepeat = task.state === status && message === task.message && `${blockers}` === `${task.blockers}`;
     // The question is asked once.
@@ -84,7 +84,7 @@ export function update(current: Task, actor: Actor, report: StatusUpdate): Task 
     const cause = message ? `It failed (${message})` : "It failed";
     return spendAttempt(failed, actor, cause, now + Math.ceil(retry_after * 1000));
   }
-  if (status === "completed" && !task.deferred) return submit(task, actor, changes, facts);
+  if (status === "completed" && !task.defers) return submit(task, actor, changes, facts);
 
   // A heartbeat renews the lease and leaves the timeline alone.
   const isNews = task.state === "blocked" || changes.message !== task.message || changes.progress !== task.progress;
@@ -113,7 +113,7 @@ export const FIRST_STAGE: Changes = {
 export function submitDeferred(task: Task, actor: Actor, attempt: number, branch: Branch | undefined): Task {
   fence(task, actor, attempt);
   if (task.holder !== actor.agent) throw refuseState(task, actor.now);
-  if (task.deferred !== "reported") {
+  if (!task.awaitsSubmit) {
     const why = "has no result that waits to be submitted. Claim it with defer_submit, and report it completed first.";
     throw refuse(task, why, { reason: "not_reported" });
   }

@@ -33,10 +33,13 @@ export function step(task: Task, actor: Actor, changes: Changes, event?: NewEven
 /** As `step`, into another state or under another lease. */
 export function move(task: Task, actor: Actor, to: Position, changes: Changes, event?: NewEvent): Task {
   const next: { [Field in keyof Position]: Position[Field] } & TaskFacts = step(task, actor, changes, event);
-  Object.assign(next, { state: to.state, holder: to.holder, leaseEnd: to.leaseEnd, finished: to.finished });
+  next.state = to.state;
+  next.holder = to.holder;
+  next.leaseEnd = to.leaseEnd;
+  next.finished = to.finished;
   if (to.holder === undefined && task.holder !== undefined) {
     if (next.timeoutAt !== undefined || next.timeLeft !== undefined) next.timeoutAt = next.timeLeft = undefined;
-    if (next.deferred) next.deferred = undefined;
+    if (next.awaitsSubmit) next.awaitsSubmit = undefined;
   }
   return next as Task;
 }
@@ -52,11 +55,11 @@ export const finish = (
 
 /** Leaves a task with no holder: in review if it was, and otherwise ready unless something holds it up. */
 export function queue(task: Task, actor: Actor, changes: Changes, event?: NewEvent, isReview = false): Task {
-  const { notBefore, unmet, subtasks } = { ...task, ...changes };
+  const next = step(task, actor, changes, event);
+  const { notBefore, unmet, subtasks } = next;
   const isDelayed = notBefore !== undefined && notBefore > actor.now;
   const state = isReview ? "in_review" : isDelayed || unmet || subtasks ? "waiting" : "ready";
-  const isPast = notBefore !== undefined && !isDelayed;
-  return move(task, actor, { state }, isPast ? { ...changes, notBefore: undefined } : changes, event);
+  return move(next, actor, { state }, isDelayed || notBefore === undefined ? {} : { notBefore: undefined });
 }
 
 /** After something that held a task up has changed. Only a queued task moves. */
