@@ -37,7 +37,9 @@ export function brokenRules(
   }
   for (const field of (knownAgent && addressees[name]) ?? []) {
     const given = data[field];
-    for (const [at, agent] of [given].flat().entries()) {
+    const agents: unknown[] = Array.isArray(given) ? given : [given];
+    for (let at = 0; at < agents.length; at++) {
+      const agent = agents[at];
       if (typeof agent !== "string" || agent === "" || (agent === BROADCAST && field === "recipient")) continue;
       const unknown = knownAgent?.(agent);
       if (!unknown) continue;

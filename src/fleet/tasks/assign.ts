@@ -44,9 +44,10 @@ export async function assign(
     }
   }
 
+  if (changes.size === 0) return ids.map((id) => assigned.get(id) as Assigned);
   const list = [...changes.values()];
   await checkOpenTasks(call, tx, list.filter(({ before }) => !before).length);
-  const plans = list.length > 0 ? await planTasks(call, tx, list) : [];
+  const plans = await planTasks(call, tx, list);
   const actor = { agent: given[0]?.assigned_by ?? authorOf(call), names: [], now: tx.now };
   const linked: [Task | undefined, Task][] = [];
   for (const [at, { before, assignment }] of list.entries()) {

@@ -52,7 +52,7 @@ async function timesOf(change: Change, now: number): Promise<Pick<Plan, "due" | 
   return { due, notBefore: run.at, run };
 }
 
-/** Refuses before it adds anything to the transaction; then adds the dependencies' edges. */
+/** Refuses before it adds anything to the transaction. */
 export async function planTasks(call: Call, tx: Transaction, changes: readonly Change[]): Promise<Plan[]> {
   const reviews = new Map<string, Review>();
   const plans: Plan[] = [];
@@ -67,9 +67,19 @@ export async function planTasks(call: Call, tx: Transaction, changes: readonly C
       review = reviews.get(pair) ?? (await reviewOf(call.engine, tx, assignment));
       reviews.set(pair, review);
     }
-    plans.push({ assignment, unmet: before?.unmet, ...review, ...(await timesOf(change, tx.now)) });
+    const { due, notBefore, run } = await timesOf(change, tx.now);
+    const { reviewers, soleReviewers } = review;
+    plans.push({ assignment, unmet: before?.unmet, reviewers, soleReviewers, due, notBefore, run });
   }
 
+  const isLinked = ({ assignment, before }: Change) => before || assignment.dependencies?.length || assignment.parent;
+  if (changes.some(isLinked)) await link(call, tx, changes, plans);
+  for (const { assignment, before } of changes) if (!before) setHoldUp(tx, assignment.task_id, false);
+  return plans;
+}
+
+/** Checks new dependencies and parents, adds the dependencies' edges, and notes in each plan whether one is unmet. */
+async function link(call: Call, tx: Transaction, changes: readonly Change[], plans: Plan[]): Promise<void> {
   const relinked = changes.filter((change) => !keeps(change, "dependencies", "parent"));
   const planned = new Map(changes.map(({ assignment }) => [assignment.task_id, assignment]));
   const needed = [...new Set(relinked.flatMap(({ assignment }) => dependenciesOf(assignment)))];
@@ -89,7 +99,6 @@ export async function planTasks(call: Call, tx: Transaction, changes: readonly C
   for (const [at, change] of changes.entries()) {
     const { assignment, before } = change;
     const id = assignment.task_id;
-    if (!before) setHoldUp(tx, id, false);
     if (keeps(change, "dependencies", "parent")) continue;
     const dependencies = dependenciesOf(assignment);
     const unmet = dependencies.filter((dependency) => !completed.has(dependency)).length;
@@ -98,5 +107,4 @@ export async function planTasks(call: Call, tx: Transaction, changes: readonly C
     if (unmet > 0 || before?.unmet) setUnmet(tx, id, unmet);
     (plans[at] as Plan).unmet = unmet > 0 || undefined;
   }
-  return plans;
 }

@@ -8,7 +8,7 @@ import { quoted, Refusal } from "../refusal.js";
 import { upgradeTask } from "./format-1.js";
 import { idOf, isFinished, type Task } from "./task.js";
 import type { TaskEvent } from "./task-event.js";
-import { counterOf, indexEntriesOf, openCounterOf } from "./task-index.js";
+import { counterOf, indexKeysOf, indexValueOf, openCounterOf } from "./task-index.js";
 
 export const taskKeys = new KeySpace("task");
 const storyKeys = new KeySpace("handover");
@@ -107,10 +107,11 @@ const countsAsOpen = (task: Task | undefined) =>
   task?.v && !isFinished(task) ? task.assignment.assigned_by : undefined;
 
 function reindex(tx: Transaction, before: Task | undefined, after: Task | undefined): void {
-  const [old, next] = [before ? indexEntriesOf(before) : [], after ? indexEntriesOf(after) : []];
-  for (const [key] of old) if (!next.some(([kept]) => kept === key)) tx.writeQuietly(key, null);
-  for (const [key, value] of next) {
-    if (!before?.v || !old.some((entry) => entry[0] === key && entry[1] === value)) tx.writeQuietly(key, value);
+  const [old, next] = [before ? indexKeysOf(before) : [], after ? indexKeysOf(after) : []];
+  for (const key of old) if (!next.includes(key)) tx.writeQuietly(key, null);
+  for (const [at, key] of next.entries()) {
+    const value = indexValueOf(after as Task, at);
+    if (!before?.v || !old.includes(key) || value !== indexValueOf(before, at)) tx.writeQuietly(key, value);
   }
   if (before?.state !== after?.state) {
     if (before) tx.count(counterOf(before.state), -1);

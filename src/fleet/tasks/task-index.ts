@@ -29,24 +29,33 @@ function laneOf(task: Task): Lane {
   return task.holder ? "reviewing" : task.notBefore === undefined ? "review" : "review_later";
 }
 
-/** Each entry that leads to the task, with its value. */
-export function indexEntriesOf(task: Task): [key: string, value: string][] {
-  const id = idOf(task);
-  const available = availableAt(task);
+/** The keys that lead to a task: that of its lane first, then those of its times. */
+export function indexKeysOf(task: Task): string[] {
+  const id = keyPart(idOf(task));
   let position = task.rank;
   if (isFinished(task)) position = latestFirst(task.finished);
   else if (task.leaseEnd !== undefined) position = earliestFirst(task.leaseEnd) + task.rank;
-  const { assigned_to, assigned_by } = task.assignment;
-  // What scans need to know without reading the task.
-  const row = [id, task.holder ?? null, barredFrom(task), task.state === "in_review" ? assigned_to : null, assigned_by];
-  if (task.told?.lapse) row.push("told");
-  const key = indexKeys.key(laneOf(task), keyPart(addresseeOf(task)), position, keyPart(id));
-  const entries: [string, string][] = [[key, JSON.stringify(row)]];
-  const timed = (keys: KeySpace, time: number) =>
-    entries.push([keys.key(earliestFirst(time), keyPart(id)), JSON.stringify(id)]);
-  if (task.holder === undefined && available !== undefined) timed(delayKeys, Math.ceil(available));
-  if (task.due !== undefined && task.v && !isFinished(task) && !task.told?.overdue) timed(deadlineKeys, task.due + 1);
-  return entries;
+  const keys = [indexKeys.key(laneOf(task), keyPart(addresseeOf(task)), position, id)];
+  const available = task.holder === undefined ? availableAt(task) : undefined;
+  if (available !== undefined) keys.push(delayKeys.key(earliestFirst(Math.ceil(available)), id));
+  if (task.due !== undefined && task.v && !isFinished(task) && !task.told?.overdue) {
+    keys.push(deadlineKeys.key(earliestFirst(task.due + 1), id));
+  }
+  return keys;
+}
+
+/** Of the key at that place. A lane's row has what scans need to know without reading the task. */
+export function indexValueOf(task: Task, place: number): string {
+  if (place > 0) return JSON.stringify(idOf(task));
+  const { task_id, assigned_to, assigned_by } = task.assignment;
+  const row = [
+    task_id,
+    task.holder ?? null,
+    barredFrom(task),
+    task.state === "in_review" ? assigned_to : null,
+    assigned_by,
+  ];
+  return JSON.stringify(task.told?.lapse ? [...row, "told"] : row);
 }
 
 export interface IndexRow {

@@ -73,6 +73,7 @@ const timeOrNull = (ms: number | undefined) => (ms === undefined ? null : format
 export function viewTask(task: Task, now: number, isStuck = false): TaskView {
   const { assignment, reviewers } = task;
   const inReview = task.state === "in_review";
+  const lease_expires_at = timeOrNull(task.leaseEnd);
   const view: TaskView = {
     task_id: assignment.task_id,
     state: task.state,
@@ -91,12 +92,12 @@ export function viewTask(task: Task, now: number, isStuck = false): TaskView {
     timezone: task.run?.zone ?? null,
     timeout: assignment.timeout ?? null,
     parent: assignment.parent ?? null,
-    available_at: timeOrNull(availableAt(task)),
+    available_at: lease_expires_at ?? timeOrNull(availableAt(task)),
     open_subtasks: task.subtasks ?? 0,
     holder: task.holder ?? null,
     attempt: task.attempt,
     attempts_used: task.spent ?? 0,
-    lease_expires_at: timeOrNull(task.leaseEnd),
+    lease_expires_at,
     timeout_at: timeOrNull(task.timeoutAt),
     awaits_submit: task.awaitsSubmit ?? false,
     lapsed: hasLapsed(task, now),
