@@ -63,9 +63,7 @@ test("the lines in hosts.md run a mixed fleet: Claude Code builds, and Codex fai
   const runs = machine.turns.filter(({ results }) => results.length === 0).map(({ host }) => host);
   expect(runs).toEqual(["claude", "codex", "claude", "codex"]);
   expect(await machine.run("git show fleet/landed:hello.txt fleet/landed:world.txt")).toBe("Hello\nWorld\n");
-  expect(await machine.run("git status --porcelain -- . :!shared_memory; git worktree list | wc -l")).toBe(
-    "?? config.json\n1\n",
-  );
+  expect(await machine.run("git status --porcelain; git worktree list | wc -l")).toBe("?? config.json\n1\n");
   expect((await store.memory.task.list({})).tasks[0].usage.tokens).toBe(machine.turns.length * 1100);
   expect(machine.commandLines()).toEqual([]);
 });
