@@ -39,7 +39,9 @@ export function stateOf(pid: number): "running" | "stopped" | "ended" | undefine
   return letter === undefined ? undefined : "Tt".includes(letter) ? "stopped" : letter === "Z" ? "ended" : "running";
 }
 
-/** Whether some thread of this process still has the file mapped as it was before it was deleted. Linux only. */
-export function mapsDeleted(file: string): boolean {
-  return fromProc(() => fs.readFileSync("/proc/self/maps", "utf8"))?.includes(`${file} (deleted)`) ?? false;
+/** Whether this process has the file mapped, or one that had its name. Undefined where the system does not say. */
+export function mappingOf(file: string): "current" | "deleted" | "none" | undefined {
+  const maps = fromProc(() => fs.readFileSync("/proc/self/maps", "utf8"));
+  if (maps === undefined) return undefined;
+  return maps.includes(`${file} (deleted)`) ? "deleted" : maps.includes(`${file}\n`) ? "current" : "none";
 }

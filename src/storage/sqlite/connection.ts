@@ -38,6 +38,10 @@ export class Connection {
     this.quietColumn = name;
   }
 
+  get isInTransaction(): boolean {
+    return this.db.isTransaction;
+  }
+
   /** The first column of the first row. */
   value<T extends SqlValue>(text: string, ...values: SqlValue[]): T | undefined {
     return this.sql(text).get<[T]>(...values)?.[0];

@@ -1,9 +1,11 @@
 import type { Stats } from "node:fs";
+import { pathToFileURL } from "node:url";
 import { MemorySyncError } from "../../errors.js";
 import { unsafeFileSystem } from "../local/file-system.js";
+import { HeldLock } from "../local/held-lock.js";
 import { faultOf, lockedError } from "../local/local-errors.js";
 import { Marker } from "../local/marker.js";
-import { bootId, mapsDeleted } from "../local/processes.js";
+import { bootId, mappingOf } from "../local/processes.js";
 import { type Database, openDatabase } from "../local/sqlite-binding.js";
 import { realPathOf } from "../local/store-folder.js";
 import { MARKER_FILES } from "../location.js";
@@ -16,8 +18,8 @@ const { dirname, join } = process.getBuiltinModule("node:path");
 
 type Files = Record<"database" | "wal" | "index", Stats | undefined>;
 
-/** "written" is by a merge of the WAL, or by a copy over the database. */
-export type FileChange = "none" | "written" | "replaced";
+/** "written" is by a merge of the WAL, or by a copy over the database. "unlocked" is in this process. */
+export type FileChange = "none" | "written" | "unlocked" | "replaced";
 
 /** How long an open waits for the lock. A writer that keeps it longer is importing, migrating or stopped. */
 const OPEN_WAIT_MS = 300;
@@ -35,13 +37,15 @@ const identityOf = (stats: Stats | undefined) =>
  *
  * A process that has lost those locks (see `Marker`) looks to the others as if it had died. They then merge and
  * delete its WAL, always under the marker's lock and never in place, so it only has to notice new files and connect
- * again. The marker's stamp names the database that the WAL continues, which exposes a copy made over it.
+ * again. On Linux it also notices the loss itself, and connects again at once. The marker's stamp names the database that the WAL continues, which exposes a copy made over it.
  */
 export class FileGuard {
   readonly marker: Marker;
   private files: Files = { database: undefined, wal: undefined, index: undefined };
+  private indexLock: HeldLock | undefined;
   private lookedAt = 0;
   private checkedStamp = "";
+  private isLockBusy = false;
   private waitingSince: number | undefined;
 
   constructor(private readonly file: string) {
@@ -68,10 +72,11 @@ export class FileGuard {
     const tookLock = mayRetire && !marker.isHeld && this.tryLock(OPEN_WAIT_MS);
     try {
       this.refuseIfOverwritten();
-      if (mayRetire && marker.isHeld) this.retireAbandonedWal();
-      if (isFirstInProcess && hasMarker && mapsDeleted(`${realPathOf(this.file)}-shm`)) throw lockedError(process.pid);
+      if (mayRetire) this.retireAbandonedIndex();
+      else if (isFirstInProcess && hasMarker) this.refuseStaleMapping(mappingOf(this.indexPath()));
       const connected = connect();
       this.files = this.statAll();
+      this.indexLock = HeldLock.on(this.files.index);
       this.distrustLastLook();
       this.checkedStamp = "";
       return connected;
@@ -94,7 +99,13 @@ export class FileGuard {
     }
     this.files = files;
     this.lookedAt = now;
-    return wasWritten ? "written" : "none";
+    return wasWritten ? "written" : this.indexLock?.isLost() ? "unlocked" : "none";
+  }
+
+  /** After the connection has been closed. */
+  forgetConnection(): void {
+    this.indexLock?.close();
+    this.indexLock = undefined;
   }
 
   /** Makes the next look a full one. */
@@ -156,33 +167,65 @@ export class FileGuard {
     let last: Database | undefined;
     try {
       last = openDatabase(this.file, { readOnly: true });
-      last.exec("PRAGMA schema_version");
+      last.exec("PRAGMA locking_mode = EXCLUSIVE; PRAGMA schema_version");
     } catch {
-      // It has taken its lock even if it could not read.
+      // In that mode it fails before it touches the WAL or the index, and keeps the shared lock that it took.
     }
     close();
     last?.close();
   }
 
   /** SQLite would reset the index in place, under a process that has lost its locks and still has it mapped. */
-  private retireAbandonedWal(): void {
+  private retireAbandonedIndex(): void {
     if (Number.parseInt(this.marker.stamp, 10) > FORMAT) return;
-    let db: Connection;
+    const mapping = this.mappingAsReader();
+    this.refuseStaleMapping(mapping);
+    if (mapping === "current") return;
+    if (!this.marker.isHeld) {
+      // The writer that has the marker's lock is one that has lost the others.
+      if (mapping === "none" && this.isLockBusy) throw lockedError(this.marker.holders()[0]?.pid);
+      return;
+    }
+    let alone: Connection | undefined;
     try {
-      db = new Connection(this.file, { exclusive: true });
+      alone = new Connection(this.file, { exclusive: true });
     } catch {
       // It is in use, or has a fault that the real connection will report.
-      return;
+      if (mapping === undefined) return;
     }
     this.changingDatabase(() => {
       try {
         // First, so that whoever then meets the emptied WAL finds out why.
         fs.rmSync(`${this.file}-shm`, { force: true });
-        mergeWal(db, 0);
+        if (alone) mergeWal(alone, 0);
       } finally {
-        db.close();
+        alone?.close();
       }
     });
+  }
+
+  /** A connection that may not write to the index maps it only if some process has a lock on it. */
+  private mappingAsReader(): ReturnType<typeof mappingOf> {
+    if (process.platform !== "linux") return undefined;
+    let reader: Connection | undefined;
+    try {
+      reader = new Connection(`${pathToFileURL(this.file).href}?readonly_shm=1`, { readOnly: true });
+      return mappingOf(this.indexPath());
+    } catch (error) {
+      if (faultOf(error) === "busy") throw error;
+      return mappingOf(this.indexPath()) === "deleted" ? "deleted" : undefined;
+    } finally {
+      reader?.close();
+    }
+  }
+
+  /** Another thread still has the old index, which SQLite would share with this one. */
+  private refuseStaleMapping(mapping: ReturnType<typeof mappingOf>): void {
+    if (mapping === "deleted") throw lockedError(process.pid);
+  }
+
+  private indexPath(): string {
+    return `${realPathOf(this.file)}-shm`;
   }
 
   /** Throws `lockedError`, to be called again, until `waitMs` have passed. */
@@ -190,8 +233,9 @@ export class FileGuard {
     try {
       this.marker.take();
     } catch (error) {
+      this.isLockBusy = faultOf(error) === "busy";
       this.waitingSince ??= Date.now();
-      if (faultOf(error) === "busy" && Date.now() - this.waitingSince < waitMs) throw error;
+      if (this.isLockBusy && Date.now() - this.waitingSince < waitMs) throw error;
     }
     this.waitingSince = undefined;
     return this.marker.isHeld;
@@ -212,7 +256,7 @@ export class FileGuard {
     const files = this.statAll();
     const actual = stampOf(files);
     this.checkedStamp = stamp === actual ? stamp : "";
-    if (stamp === actual || !files.wal?.size || !files.database?.size) return false;
+    if (withoutIndex(stamp) === withoutIndex(actual) || !files.wal?.size || !files.database?.size) return false;
     // A merge that began meanwhile has changed the stamp.
     return describes(stamp, actual, files.wal) && marker.refresh() && marker.stamp === stamp;
   }
@@ -229,9 +273,15 @@ export class FileGuard {
   }
 }
 
-function stampOf({ database, wal }: Files): string {
-  return [FORMAT, bootId(), identityOf(wal), identityOf(database), database?.size, database?.mtimeMs].join(" ");
+/** The index is named only so that a writer sees at a glance that it was replaced. */
+function stampOf({ database, wal, index }: Files): string {
+  const ofIndex = index?.ino.toString(36).slice(-4) ?? "none";
+  return [FORMAT, bootId(), identityOf(wal), identityOf(database), database?.size, database?.mtimeMs, ofIndex].join(
+    " ",
+  );
 }
+
+const withoutIndex = (stamp: string) => stamp.slice(0, stamp.lastIndexOf(" "));
 
 /** A stamp from before a restart may not have reached the disk, and one that names neither file came in a copy. */
 function describes(stamp: string, actual: string, wal: Stats): boolean {

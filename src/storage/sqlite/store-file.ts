@@ -81,12 +81,13 @@ function openAnyway(file: string): OpenFile {
 
 /** Closing a connection that can write moves the WAL into the file, which only our own format may undergo. */
 function openChecked(file: string): OpenFile {
-  if (sizeOfFile(`${file}-wal`)) {
-    const reader = open(file, "read");
-    if (reader.layout === "original") return reader;
-    reader.db.close();
+  const reader = sizeOfFile(`${file}-wal`) ? open(file, "read") : undefined;
+  if (reader?.layout === "original") return reader;
+  try {
+    return open(file, "write");
+  } finally {
+    reader?.db.close();
   }
-  return open(file, "write");
 }
 
 /** Creates the store, in a folder that exists, if it is missing. A store of the original is still the original's when this returns. */

@@ -5,7 +5,7 @@ import { HistoryGuard } from "../local/history-guard.js";
 import { faultOf } from "../local/local-errors.js";
 import { makeStoreFolder } from "../local/store-folder.js";
 import type { Connection } from "./connection.js";
-import { FileGuard } from "./file-guard.js";
+import { type FileChange, FileGuard } from "./file-guard.js";
 import { layoutOf } from "./format.js";
 import type { SeenState } from "./history.js";
 import { copyOfOriginalStore, upgradeOriginalStore } from "./original-store.js";
@@ -140,9 +140,10 @@ export class StoreHandle {
   }
 
   /** What has happened to the files under a transaction that is open. */
-  lookDuringTransaction(): "none" | "written" | "replaced" {
+  lookDuringTransaction(): FileChange {
     if (this.opened?.access === "frozen") return this.opened.isCurrent() ? "none" : "replaced";
-    return this.opened ? this.guard.look(true) : "replaced";
+    const change = this.opened ? this.guard.look(true) : "replaced";
+    return change === "unlocked" ? "none" : change;
   }
 
   /** The connection to the file itself, which for a store of the original is not that of its session. */
@@ -170,9 +171,10 @@ export class StoreHandle {
       }
       opened.db.close();
     };
-    if (opened.access === "write" && !this.hasCompany()) guard.disconnect(close, mayWait);
+    if (opened.access === "write" && this.company().length === 0) guard.disconnect(close, mayWait);
     else opened.db.close();
     session?.db.close();
+    guard.forgetConnection();
     connectedHandles.delete(this);
     this.opened = this.session = this.copiedVersion = undefined;
   }
@@ -180,7 +182,7 @@ export class StoreHandle {
   /** A merge during a read is harmless unless the reader had lost its lock, which cannot be told. */
   private wasDisturbed(attempt: number): boolean {
     const change = this.follow(false);
-    return change === "replaced" || (change === "written" && attempt < 3);
+    return change === "replaced" || (change !== "none" && attempt < 3);
   }
 
   /** An empty store is left for an import to fill. */
@@ -227,7 +229,12 @@ export class StoreHandle {
     const { opened } = this;
     const change = !opened || opened.access === "frozen" ? this.lookDuringTransaction() : this.guard.look(atOnce);
     if (change === "replaced") this.disconnect();
-    else if (change === "written") {
+    else if (change === "unlocked") {
+      // SQLite takes its locks again only when the process has no connection left. An open transaction goes on without.
+      const all = [this, ...this.company()];
+      if (all.some(({ connection }) => connection?.isInTransaction)) return "none";
+      for (const handle of all) handle.disconnect();
+    } else if (change === "written") {
       opened?.db.exec("PRAGMA shrink_memory");
       this.session?.forget();
     }
@@ -235,7 +242,11 @@ export class StoreHandle {
   }
 
   private connected(atOnce = false): OpenFile {
-    if (this.follow(atOnce) !== "replaced") return this.opened as OpenFile;
+    this.follow(atOnce);
+    return this.opened ?? this.reconnect();
+  }
+
+  private reconnect(): OpenFile {
     if (this.closed)
       throw new MemorySyncError("unavailable", `The store at ${dirname(this.file)} is closed. Open it again.`);
     if (this.open(false)) return this.opened as OpenFile;
@@ -263,7 +274,7 @@ export class StoreHandle {
   private connect(open: () => OpenFile | undefined): void {
     this.disconnect();
     for (const other of connectedHandles) if (other.guard.areReplaced()) other.disconnect();
-    const opened = this.guard.connect(!this.hasCompany(), open);
+    const opened = this.guard.connect(this.company().length === 0, open);
     this.opened = opened;
     if (!opened) return;
     if (opened.access !== "frozen") connectedHandles.add(this);
@@ -277,8 +288,8 @@ export class StoreHandle {
     if (opened.layout === "current") this.session = new Session(opened.db, this.file, watch);
   }
 
-  /** Whether another handle of this process is connected to the file that is at this path. */
-  private hasCompany(): boolean {
-    return [...connectedHandles].some((other) => other !== this && other.guard.isOn(this.file));
+  /** The other handles of this process that are connected to the file that is at this path. */
+  private company(): StoreHandle[] {
+    return [...connectedHandles].filter((other) => other !== this && other.guard.isOn(this.file));
   }
 }

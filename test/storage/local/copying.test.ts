@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { STORE_FILES } from "../../../src/storage/location.js";
@@ -101,6 +101,25 @@ describe.each(localBackends)("a %s store", (backend) => {
     await Promise.all(agents.map(({ call }) => call("stats")));
     await expectWhole(store, first, ...(await Promise.all(agents.map(({ run }, at) => run(writeMany(`w${at}-`, 80))))));
   });
+});
+
+test.runIf(process.platform === "linux")("a process that has opened only the WAL's index keeps it whole", async () => {
+  const store = newStore("sqlite");
+  const [index, reader] = [`${store.path}/shared_memory.sqlite-shm`, startAgent(store)];
+  const loseLock = `await agent.write({ key: "a", value: 1 }); fs.readFileSync(${JSON.stringify(index)});`;
+  await reader.run(loseLock);
+  // Resetting it in place would end, with SIGBUS, a process that was reading it just then.
+  const mapped = statSync(index).ino;
+  const other = startAgent(store);
+  await other.call("write", { key: "b", value: 1 });
+  expect(statSync(index).ino).not.toBe(mapped);
+  await other.exit();
+
+  // Its next call takes the lock again, so a later process leaves the index alone.
+  await reader.run(`${loseLock} await new Promise((resolve) => setTimeout(resolve, 5)); await agent.stats();`);
+  const locked = statSync(index).ino;
+  expect(await inAnotherProcess(store, KEYS)).toEqual(["a", "b"]);
+  expect(statSync(index).ino).toBe(locked);
 });
 
 test("an export that a merge overtakes, once its lock is lost, fails and does not mix two states", async () => {
