@@ -1,5 +1,6 @@
 import { onTheSide } from "../../memory/calls/call.js";
 import type { Engine } from "../../memory/calls/engine.js";
+import { readStop } from "../controls/stops.js";
 import { tickSometimes } from "../notices/tick.js";
 import { type Candidates, candidatesFor } from "./claimable.js";
 import { releaseDue } from "./due.js";
@@ -76,10 +77,13 @@ export class ClaimReservations {
     for (let hasReleased = false; askers.length > 0; ) {
       const takenBefore = new Set(this.reserved.keys());
       const wanted = askers.length + takenBefore.size + this.rivals;
-      const [due, { rows, spent, nextLapseIn }] = await Promise.all([
+      const [due, { rows: found, spent, nextLapseIn }, stop] = await Promise.all([
         releaseDue(fleet),
         candidatesFor(this.engine, agent, wanted),
+        readStop(this.engine, agent),
       ]);
+      // A paused agent must not reserve what others could take.
+      const rows = stop ? [] : found;
       await tickSometimes(fleet, due.now);
       // What has just become due may come first.
       if (due.found && !hasReleased) {

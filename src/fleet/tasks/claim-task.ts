@@ -89,7 +89,7 @@ export class NextClaim {
     // Its last choice met a conflict.
     if (this.claimed !== undefined) this.reservations.noteRival();
     this.claimed = undefined;
-    this.end();
+    this.freeAll();
     this.first = this.reservations.reserve(this.agent);
     this.first.catch(() => {});
   }
@@ -130,13 +130,16 @@ export class NextClaim {
     }
   }
 
-  end(): void {
-    // A search that was begun for a report that then failed.
-    void this.first?.then(
-      ({ row }) => row && this.reservations.free(row.id, false),
-      () => {},
-    );
-    this.first = undefined;
+  async end(): Promise<void> {
+    this.freeAll();
+    const unused = this.first && (await this.first.catch(() => undefined));
+    if (!unused?.row) return;
+    // It was begun for a report that then failed, and other claims have passed over its task meanwhile.
+    this.reservations.free(unused.row.id, false);
+    this.call.engine.store.wakeUps.wake();
+  }
+
+  private freeAll(): void {
     for (const id of this.reserved.splice(0)) this.reservations.free(id, id === this.claimed);
   }
 

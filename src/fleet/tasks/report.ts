@@ -31,6 +31,6 @@ export async function commitReport(
   try {
     return (await transact(call, body, agent, abridgeReply(call))).result;
   } finally {
-    search?.end();
+    if (search) await search.end();
   }
 }

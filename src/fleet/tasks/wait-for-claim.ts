@@ -61,7 +61,7 @@ export async function claimTask(call: Call, { task_id, lease, wait = 0, defer_su
     try {
       return await commit((tx) => search.take(tx, terms));
     } finally {
-      search.end();
+      void search.end();
       leaveQueue?.();
       wakeIn(search.wakeIn);
     }

@@ -30,6 +30,14 @@ describe.each(doors)("pauses and budgets on $name", (door) => {
     expect((await waiting).task.task_id).toBe("queued");
   });
 
+  test("a paused agent's claims keep no task from others with its role", async () => {
+    const { memory, assign } = await openFleet(door, { agents });
+    await memory.pause({ target: "b1" });
+    await assign("t");
+    const [paused, claim] = await Promise.all([failure(memory.as("b1").task.claim()), memory.as("b2").task.claim()]);
+    expect([paused.details.reason, claim.task.task_id]).toEqual(["paused", "t"]);
+  });
+
   test("usage adds up, and a spent budget pauses its role until the UTC day ends", async () => {
     const budget = { usdPerDay: 100, agents: { builder: { tokensPerDay: 1000 } } };
     const { memory, research, assign, pass } = await openFleet(door, { agents, budget });
