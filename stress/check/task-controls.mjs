@@ -38,9 +38,11 @@ export const controlRules = {
   },
 
   *"each time of a schedule has one run at most"({ calls, log }) {
-    for (const { task_id: series, not_before, repeat } of seriesIn(calls)) {
+    for (const { task_id: series, repeat } of seriesIn(calls)) {
       const starts = [...claimsIn(log)].filter(({ key, value }) => isRunOf(series, key) && value.attempt === 1);
-      const periodOf = ({ timestamp }) => Math.floor((Date.parse(timestamp) - Date.parse(not_before)) / 1000 / repeat);
+      // By the time at which each claim was decided. Its commit may fall into the next period.
+      const began = Date.parse(starts[0]?.value.created_at);
+      const periodOf = ({ value }) => Math.floor((Date.parse(value.updated_at) - began) / (1000 * repeat));
       for (const [period, runs] of groupBy(starts, periodOf)) {
         if (runs.length > 1) yield `Runs ${runs.map(({ key }) => key).join(" and ")} began in period ${period}.`;
       }

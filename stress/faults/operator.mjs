@@ -18,7 +18,7 @@ export function operatorOf({ store, folder, plant, random }) {
   return {
     startSeries() {
       const task = { task_id: SERIES, assigned_to: "builder", title: "Stress", description: "", max_attempts: 1000 };
-      Object.assign(task, { priority: "critical", repeat: 0.5, not_before: new Date().toISOString() });
+      Object.assign(task, { priority: "critical", repeat: 0.5 });
       return command("task.assign", task, (memory) => memory.as("coordinator").task.assign(task));
     },
 

@@ -79,7 +79,7 @@ export const plants = {
   "early-start": (real) => ({
     task: {
       ...real.task,
-      assign: ({ not_before, ...input }) => real.task.assign(input.repeat ? { ...input, not_before } : input),
+      assign: ({ not_before, ...input }) => real.task.assign(input),
     },
   }),
 
