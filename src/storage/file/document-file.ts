@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode } from "../../errors.js";
 import type { BackendOptions } from "../backend.js";
 import { HistoryGuard } from "../local/history-guard.js";
+import { isUnwritable } from "../local/local-errors.js";
 import { behindLinks } from "../local/store-folder.js";
 import { MovedStoreError } from "../storage-errors.js";
 import { DataFile, type FileContents, type Syncing } from "./data-file.js";
@@ -86,7 +87,8 @@ export class DocumentFile {
     if (!document.header.moved_to && (mustSave || (needsSaving && !wasRewound && this.writers === 0))) {
       try {
         await this.update(() => ({ result: undefined }), mustSave ? {} : { waitMs: RECORDING.waitMs });
-      } catch {
+      } catch (error) {
+        if (mustSave && !isUnwritable(error)) throw error;
         // Read-only, full or busy. An edit is still read, under revisions that no check will accept.
         if (mustSave && this.recordAfter < loaded.seen.at) this.history.cannotRenumber();
         this.recordAfter = Date.now() + RECORDING.againMs;

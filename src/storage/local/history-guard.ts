@@ -31,7 +31,9 @@ export class HistoryGuard<Seen extends Position> {
     const { seen } = this;
     const marked = highWater > now.revision ? highWater : 0;
     if (!seen || seen.revision === 0 || now.renumbered > seen.revision) return marked;
-    const continues = now.id === seen.id && now.revision >= seen.revision && stillHolds(seen);
+    // A process that knew less may have renumbered it, and not far enough.
+    const isSameNumbering = now.id === seen.id && now.renumbered === seen.renumbered;
+    const continues = isSameNumbering && now.revision >= seen.revision && stillHolds(seen);
     return continues ? marked : Math.max(marked, seen.revision);
   }
 

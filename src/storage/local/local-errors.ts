@@ -27,6 +27,9 @@ export function faultOf(error: unknown): Fault | undefined {
   return sqliteFaults.find(([wording]) => wording.test(messageOf(error)))?.[1];
 }
 
+/** The store may still be read. */
+export const isUnwritable = (error: unknown): boolean => ["read-only", "full", "io"].includes(faultOf(error) ?? "");
+
 /** Makes `retryWhileBusy` try again, as SQLite's own refusal does. */
 export const lockedError = (holder?: number): Error =>
   Object.assign(new Error("database is locked"), { code: "ERR_SQLITE_ERROR", holder });

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { unsafeFileSystem } from "../local/file-system.js";
-import { damagedStore, faultOf } from "../local/local-errors.js";
+import { damagedStore, isUnwritable } from "../local/local-errors.js";
 import { Connection } from "./connection.js";
 import { createTables, type Layout, layoutOf, shutOutOriginal } from "./format.js";
 import { setDurability } from "./settings.js";
@@ -73,8 +73,7 @@ function openAnyway(file: string): OpenFile {
     if (!unsafe || !usesWal(file, unsafe)) return openChecked(file);
   } catch (error) {
     // Even a reader needs to make two files beside a database in WAL mode.
-    const fault = faultOf(error);
-    if (fault !== "read-only" && fault !== "full" && fault !== "io") throw error;
+    if (!isUnwritable(error)) throw error;
   }
   return open(file, "frozen");
 }

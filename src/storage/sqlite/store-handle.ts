@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { MemorySyncError } from "../../errors.js";
 import type { BackendOptions } from "../backend.js";
 import { HistoryGuard } from "../local/history-guard.js";
-import { faultOf } from "../local/local-errors.js";
+import { faultOf, isUnwritable } from "../local/local-errors.js";
 import { makeStoreFolder } from "../local/store-folder.js";
 import type { Connection } from "./connection.js";
 import { type FileChange, FileGuard } from "./file-guard.js";
@@ -191,7 +191,7 @@ export class StoreHandle {
     try {
       this.write((writable) => writable.write(() => {}));
     } catch (error) {
-      if (faultOf(error) === "busy") throw error;
+      if (!isUnwritable(error)) throw error;
       this.cannotRenumber = true;
       this.history.cannotRenumber();
     }

@@ -64,6 +64,16 @@ describe.each(localBackends)("under a running process, a %s store", (backend) =>
     expect((await running.call("write", { key: "k", value: 1, if_revision: revision })).code).toBe("conflict");
   });
 
+  test("that another process renumbers, not knowing of the last change, still expires that cursor", async () => {
+    const store = await withBackup(backend);
+    const [behind, ahead] = [startAgent(store), startAgent(store)];
+    await behind.run(writes("lost", 3));
+    const { revision } = await ahead.run(writes("lost", 1));
+    mishaps["restored from a backup"](store);
+    await behind.run(writes("other", 1));
+    expect(await ahead.call("changes", { after: revision })).toMatchObject({ code: "not_found" });
+  });
+
   test.each(Object.keys(mishaps))("that is %s ends a wait for changes with an expired cursor", async (mishap) => {
     const store = await withBackup(backend);
     const running = startAgent(store);
