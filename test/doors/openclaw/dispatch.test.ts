@@ -271,13 +271,15 @@ describe("how a run ends", () => {
   test("after a model's failure the agent rests, so that an outage does not use up the attempts", async () => {
     const { gateway, run, show } = await running();
     pass(0);
-    await gateway.end(run, { status: "error", error: "Rate limited" });
+    // The real gateway's words, which come only after minutes of its own retries.
+    const error = "⚠️ API rate limit reached. Please try again later.";
+    await gateway.end(run, { status: "error", error });
     expect((await show("t")).timeline.at(-1)).toMatchObject({
       event: "released",
-      message: "Its run failed: Rate limited",
+      message: `Its run failed: ${error}`,
     });
     expect((await show("t")).task).toMatchObject({ state: "ready", attempts_used: 0 });
-    expect(gateway.warnings).toEqual([expect.stringMatching(/builder is left alone until .*Rate limited/)]);
+    expect(gateway.warnings).toEqual([expect.stringMatching(/builder is left alone until .*rate limit/)]);
     pass(1);
     await gateway.step();
     expect(gateway.runs).toHaveLength(2);

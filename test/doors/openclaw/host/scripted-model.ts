@@ -20,7 +20,7 @@ function readTurn({ model, messages, tools = [] }) {
 
 /**
  * An OpenAI-compatible model, with one model name for each agent. `script(turn)` gives text, which ends the turn,
- * a tool's name and arguments, or 429.
+ * or a tool's name and arguments.
  */
 export async function serveModel(socket, script) {
   const turns = [];
@@ -29,10 +29,6 @@ export async function serveModel(socket, script) {
     const id = `call_${turns.push(turn)}`;
     response.on("close", () => Object.assign(turn, { wasCut: !response.writableEnded }));
     const answer = await script(turn);
-    if (typeof answer === "number") {
-      const error = { message: "Rate limit reached", type: "rate_limit_error", code: "rate_limit_exceeded" };
-      return response.writeHead(answer, { "content-type": "application/json" }).end(JSON.stringify({ error }));
-    }
     const isText = typeof answer === "string";
     const call = {
       index: 0,
