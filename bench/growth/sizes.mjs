@@ -8,9 +8,9 @@ import { timeCase } from "../wide/time-case.mjs";
 const FLAT = ["read", "write", "task.claim", "mail.inbox", "brief", "stats", "keys", "task.list"];
 const SEARCH_MS = {
   "search for a rare word": 50,
-  "search for a word in every value": 1000,
-  "search for common words, by tag": 1000,
-  "search by an agent with none": 1000,
+  "search for a word in every value": 100,
+  "search for common words, by tag": 100,
+  "search by an agent with none": 50,
 };
 /** Few enough that the small store stays small. */
 const CALLS_A_ROUND = 30;

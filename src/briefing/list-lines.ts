@@ -94,7 +94,7 @@ export function claimableLines(tasks: Task[], { wording, now }: Reader): Line[] 
 
 export function findingLines(findings: RelatedFinding[], { wording }: Reader): Line[] {
   return findings.map(({ finding: { topic, summary, confidence }, agent, place }) => ({
-    start: `Related finding by ${quote(agent)} (confidence ${confidence}):`,
+    start: `Related finding by ${quote(agent)} (confidence ${confidence}${"key" in place ? `, key ${quote(place.key)}` : ""}):`,
     excerpt: { text: `${topic}\n${summary}`, share: 0.05 },
     rank: ranks.findings,
     kind: "findings",

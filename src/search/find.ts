@@ -38,8 +38,10 @@ export interface Answer<Found> {
 
 /** How many of the best by words, and by meaning, get a closer look. */
 const SHORTLIST = 200;
+/** Something is always nearest in meaning. Below this cosine it is not a result, and a briefing has no room for guesses. */
+const RELATED = { asked: 0.2, unasked: 0.35 };
 const SPARE = 20;
-const MATCHES_IN_HASTE = 300;
+const MATCHES_IN_HASTE = 200;
 /** About as much as the reranker reads in half a second on one core. */
 const RERANKED = { passages: 100, characters: 40_000 };
 
@@ -71,7 +73,7 @@ export async function find<Found extends Document>(
     let { hits } = ranking;
     if (sense && !ranking.hasMeaning) notice = "Only words were compared. Another process has changed the model.";
     else if (reranks && hits.length > 1) {
-      const logOdds = await (meaning as Meaning).rerank(text, passagesToRerank(hits), options);
+      const logOdds = await (meaning as Meaning).rerank(text, passagesToRerank(text, hits), options);
       if (typeof logOdds === "string") notice = logOdds;
       else hits = settleNearTies(withReranking(hits as Hit<Found, Meant>[], logOdds));
     }
@@ -101,26 +103,33 @@ async function rank<Found extends Document>(
   const answer = { hits: [] as Hit<Found>[], query, corrected, hasMeaning: vectors !== undefined };
   if (match === "all" && present.length < terms.length) return answer;
 
+  const related = inHaste ? RELATED.unasked : RELATED.asked;
   const getsCloserLook = vectors !== undefined || (isQuestion && present.length > 1);
   // Again with a longer list, if too many turn out to be copies or to have changed.
   for (let size = Math.max(count + SPARE, getsCloserLook ? SHORTLIST : 0); ; size *= 8) {
     let ranked: Candidate[] = rankByWords(collection, present, match, size);
     const examples = isQuestion ? await live.first(examplesAmong(ranked, present.length), size) : [];
     if (examples.length > 0) ranked = withFeedback(collection, ranked, examples, present.length);
-    if (sense && vectors) ranked = rankByMeaning(collection, ranked, { vectors, question: sense.vector }, size);
+    if (sense && vectors)
+      ranked = rankByMeaning(
+        collection,
+        ranked,
+        { vectors, question: sense.vector, terms: terms.length, related },
+        size,
+      );
     answer.hits = await live.first(settleNearTies(ranked), count);
     if (answer.hits.length === count || ranked.length < size) return answer;
   }
 }
 
-function passagesToRerank(hits: Hit<Document>[]): string[] {
+function passagesToRerank(question: string, hits: Hit<Document>[]): string[] {
   const passages: string[] = [];
   let characters = 0;
   for (const { found, nearest } of hits.slice(0, RERANKED.passages)) {
     const own = passagesOf(found);
     const passage = own[nearest?.passage ?? 0] ?? (own[0] as string);
     passages.push(passage);
-    characters += passage.length;
+    characters += question.length + passage.length;
     if (characters > RERANKED.characters) break;
   }
   return passages;

@@ -21,8 +21,8 @@ export class Spellings {
 
   constructor(private readonly db: Connection) {}
 
-  add(words: Set<string>): void {
-    const fresh = [...words].filter((word) => !this.saved.has(word));
+  add(words: string[]): void {
+    const fresh = words.filter((word) => !this.saved.has(word));
     if (fresh.length === 0) return;
     const list = JSON.stringify(fresh.sort());
     this.db.sql("INSERT OR IGNORE INTO spellings SELECT value FROM json_each(?)").get(list);

@@ -135,7 +135,7 @@ test("a briefing reads no more of a large store than of a small one", async () =
 
 test("findings that share a task's words come with it, and others do not", async () => {
   const { research, builder, assign } = await openFleet(sqlite);
-  await research.finding.share(finding("Plywood", "Birch plywood sags less than pine"));
+  const { key } = await research.finding.share(finding("Plywood", "Birch plywood sags less than pine"));
   await research.write({
     key: "bare",
     value: finding("Screws", "Plywood splits at edges"),
@@ -145,7 +145,7 @@ test("findings that share a task's words come with it, and others do not", async
   await assign("t1", { title: "Cut the plywood" });
   const { text } = await builder.brief();
   expect(text).toContain(
-    'Related finding by "research" (confidence 0.8): "Plywood\\nBirch plywood sags less than pine"',
+    `Related finding by "research" (confidence 0.8, key "${key}"): "Plywood\\nBirch plywood sags less than pine"`,
   );
   expect(text).toContain("splits at edges");
   expect(text).not.toContain("Rain");

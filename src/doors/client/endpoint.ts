@@ -49,7 +49,9 @@ export class Endpoint {
   post({ operation, headers, body, isWait, signal }: Request): Promise<Reply> {
     return new Promise((resolve, reject) => {
       const agent = isWait ? this.waits : this.calls;
-      const options = { ...this.target, path: this.target.path + operation, headers, agent, timeout: SILENCE_MS };
+      // Embedding a large store can take hours.
+      const timeout = operation === "index" ? 0 : SILENCE_MS;
+      const options = { ...this.target, path: this.target.path + operation, headers, agent, timeout };
       const request = this.http.request(options, (response) => {
         const chunks: Buffer[] = [];
         response.on("data", (chunk) => chunks.push(chunk)).on("error", reject);

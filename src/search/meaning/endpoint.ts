@@ -7,9 +7,13 @@ import type { Embedder, Loading } from "./model.js";
 
 const BUSY = [429, 500, 502, 503, 504];
 const TRIES = 3;
+const REFUSED = [400, 413, 422];
+/** In characters. A text this short was not refused for its length. */
+const SHORT = 100;
+const TOO_MUCH = Symbol("too much");
 
 /** A server that answers as OpenAI's `/embeddings` does, such as Ollama, vLLM or llama.cpp. */
-export function endpointEmbedder(url: string, model: string, keyVariable: string | undefined): Embedder {
+export function endpointEmbedder(url: string, model: string, key: string | undefined): Embedder {
   const address = new URL(url);
   address.pathname = address.pathname.replace(/(?:\/embeddings)?\/*$/, "/embeddings");
   // The rest of an address, and whatever a server says back, may hold a key.
@@ -17,8 +21,6 @@ export function endpointEmbedder(url: string, model: string, keyVariable: string
     new MemorySyncError("unavailable", `The embeddings endpoint at ${address.origin} ${what}.`);
 
   async function post(input: string[], { signal, inHaste }: Loading): Promise<unknown> {
-    const key = keyVariable === undefined ? undefined : process.env[keyVariable]?.trim();
-    if (keyVariable !== undefined && !key) throw failure(`needs the key in ${keyVariable}, which is not set`);
     const headers = { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) };
     const { query, batch, briefing } = limits.embeddingWaitMs;
     const waitMs = inHaste ? briefing : input.length > 1 ? batch : query;
@@ -38,6 +40,7 @@ export function endpointEmbedder(url: string, model: string, keyVariable: string
         return Promise.resolve(text)
           .then(JSON.parse)
           .catch(() => undefined);
+      if (REFUSED.includes(status) && (input.length > 1 || (input[0] as string).length > SHORT)) return TOO_MUCH;
       if (inHaste || tries === TRIES || !BUSY.includes(status)) {
         const check =
           status === 401 || status === 403 ? "the key that search.key_env names" : "search.url and search.model";
@@ -47,17 +50,23 @@ export function endpointEmbedder(url: string, model: string, keyVariable: string
     }
   }
 
-  return {
-    id: `${model} ${hashOf(address.origin + address.pathname)}`,
-    async embed(texts, options) {
-      const reply = await post(texts, options);
-      const rows = isObject(reply) && Array.isArray(reply.data) ? reply.data.filter(isObject) : [];
-      const vectors = texts.map((_, at) => rows.find(({ index }, place) => (index ?? place) === at)?.embedding);
-      const width = (vectors[0] as unknown[] | undefined)?.length;
-      const isVector = (vector: unknown) =>
-        Array.isArray(vector) && vector.length > 0 && vector.length === width && vector.every(Number.isFinite);
-      if (!vectors.every(isVector)) throw failure("did not answer with a vector for each text");
-      return vectors.map((vector) => Float32Array.from(vector as number[]));
-    },
-  };
+  /** Servers have limits of their own, and one text past them must not stop all that come after it. */
+  async function embed(texts: string[], options: Loading): Promise<Float32Array[]> {
+    const reply = await post(texts, options);
+    if (reply === TOO_MUCH) {
+      const [only = ""] = texts;
+      if (texts.length === 1) return embed([only.slice(0, only.length / 2).toWellFormed()], options);
+      const half = Math.ceil(texts.length / 2);
+      return [...(await embed(texts.slice(0, half), options)), ...(await embed(texts.slice(half), options))];
+    }
+    const rows = isObject(reply) && Array.isArray(reply.data) ? reply.data.filter(isObject) : [];
+    const vectors = texts.map((_, at) => rows.find(({ index }, place) => (index ?? place) === at)?.embedding);
+    const width = (vectors[0] as unknown[] | undefined)?.length;
+    const isVector = (vector: unknown) =>
+      Array.isArray(vector) && vector.length > 0 && vector.length === width && vector.every(Number.isFinite);
+    if (!vectors.every(isVector)) throw failure("did not answer with a vector for each text");
+    return vectors.map((vector) => Float32Array.from(vector as number[]));
+  }
+
+  return { id: `${model} ${hashOf(address.origin + address.pathname)}`, embed };
 }

@@ -29,9 +29,15 @@ export interface Sense {
   vectorsIn(tables: Tables): VectorSet | undefined;
 }
 
+function embedderFor({ url, model, key_env }: SearchSettings): Embedder {
+  if (url === undefined) return localEmbedder;
+  const key = key_env === undefined ? undefined : process.env[key_env]?.trim();
+  if (key_env === undefined || key) return endpointEmbedder(url, model, key);
+  throw new MemorySyncError("unavailable", "The variable that search.key_env names is not set in this process.");
+}
+
 /** Keeps an index's vectors up to date, and turns questions into vectors. */
 export class Meaning {
-  private readonly embedder: Embedder;
   private readonly closing = new AbortController();
   private loaded: VectorSet | undefined;
   private background: Promise<void> | undefined;
@@ -41,10 +47,7 @@ export class Meaning {
   constructor(
     private readonly index: SearchIndex<Document>,
     readonly settings: SearchSettings,
-  ) {
-    const { url, model, key_env } = settings;
-    this.embedder = url === undefined ? localEmbedder : endpointEmbedder(url, model, key_env);
-  }
+  ) {}
 
   /** The question's sense or, while the model is away or far behind, a sentence that says so. */
   async senseOf(question: string, options: Loading): Promise<Sense | string> {
@@ -93,8 +96,9 @@ export class Meaning {
 
   /** A server can change the model behind a name, which shows at least when the width changes. */
   private async begin(text: string, options: Loading) {
-    const vector = unit((await this.embedder.embed([text.toWellFormed()], options))[0] as Float32Array);
-    const model = `${this.embedder.id} ${vector.length}`;
+    const embedder = embedderFor(this.settings);
+    const vector = unit((await embedder.embed([text.toWellFormed()], options))[0] as Float32Array);
+    const model = `${embedder.id} ${vector.length}`;
     await this.inTurn((vectors) => vectors.startWith(model));
     return { vector, model };
   }
@@ -115,7 +119,7 @@ export class Meaning {
       passages += own.length;
     }
     const texts = documents.flatMap(({ passages }) => passages);
-    const all = texts.length > 0 ? (await this.embedder.embed(texts, options)).map(compact) : [];
+    const all = texts.length > 0 ? (await embedderFor(this.settings).embed(texts, options)).map(compact) : [];
     const isSameModel = all.every(({ length }) => length === width);
     const embedded = documents.map(({ passages, ...ids }) => ({ ...ids, vectors: all.splice(0, passages.length) }));
     const through = pending[taken - 1]?.id ?? 0;

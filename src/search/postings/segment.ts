@@ -1,6 +1,7 @@
 import type { Entry } from "../../storage/backend.js";
 import type { Document } from "../document.js";
-import { isSpellable, wordsOf } from "../text/words.js";
+import { eachWord, isSpellable } from "../text/words.js";
+import { Numbering } from "./numbering.js";
 
 /**
  * A segment indexes some documents, and never changes. Their words are numbered as one long text, and each term has
@@ -54,44 +55,30 @@ export interface Indexed {
 }
 
 /** Also gives the spellings in it that a misspelt word may be put right to, which are never private ones. */
-export function buildSegment(documents: Indexed[]): { segment: Segment; spellings: Set<string> } {
-  const lists = new Map<string, number[]>();
-  const spellings = new Set<string>();
+export function buildSegment(documents: Indexed[]): { segment: Segment; spellings: string[] } {
+  const [terms, spelt] = [new Numbering(), new Numbering()];
+  const spellings: string[] = [];
+  /** Pairs of a term's number and a posting. */
+  const posted: number[] = [];
   const starts = new Uint32Array(documents.length + 1);
-  let [position, total] = [0, 0];
-  const post = (term: string, kind: number) => {
-    const list = lists.get(term);
-    const posting = (position << KIND_BITS) | kind;
-    if (list) list.push(posting);
-    else lists.set(term, [posting]);
-    total++;
-  };
+  let position = 0;
+  const post = (hash: number, kind: number) => posted.push(terms.numberOf(hash), (position << KIND_BITS) | kind);
   for (const [at, { document }] of documents.entries()) {
-    for (const facet of document.facets) post(facetTerm(facet), IN_BODY);
+    for (const facet of document.facets) post(hashOf(facetTerm(facet)), IN_BODY);
     for (const kind of [IN_TITLE, IN_BODY]) {
-      for (const word of wordsOf(kind === IN_TITLE ? document.title : document.body)) {
-        post(word.text, word.isMarked ? IN_PASSING : kind);
-        if (word.twin !== undefined) post(word.twin, word.isMarked || word.part ? kind : IN_PASSING);
-        if (!document.isPrivate && !spellings.has(word.spelling) && isSpellable(word)) spellings.add(word.spelling);
+      eachWord(kind === IN_TITLE ? document.title : document.body, (word) => {
+        const hash = hashOf(word.text);
+        post(hash, word.isMarked ? IN_PASSING : kind);
+        if (word.twin !== undefined) post(hashOf(word.twin), word.isMarked || word.part ? kind : IN_PASSING);
         position++;
-      }
+        if (document.isPrivate || word.isMarked) return;
+        const isNew = spelt.isNew(word.spelling === word.text ? hash : hashOf(word.spelling));
+        if (isNew && isSpellable(word)) spellings.push(word.spelling);
+      });
       // A gap, which no phrase crosses.
       position++;
     }
     starts[at + 1] = position;
-  }
-
-  const byHash = new Map<number, number[]>();
-  for (const [term, list] of lists) {
-    const hash = hashOf(term);
-    const colliding = byHash.get(hash);
-    byHash.set(hash, colliding ? colliding.concat(list).sort((a, b) => a - b) : list);
-  }
-  const terms = Float64Array.from(byHash.keys()).sort();
-  const [ends, postings] = [new Uint32Array(terms.length), new Uint32Array(total)];
-  for (let term = 0, end = 0; term < terms.length; term++) {
-    for (const posting of byHash.get(terms[term] as number) as number[]) postings[end++] = posting;
-    ends[term] = end;
   }
   const columns: Columns = {
     starts,
@@ -100,7 +87,27 @@ export function buildSegment(documents: Indexed[]): { segment: Segment; spelling
     confidences: Float32Array.from(documents, ({ document }) => document.confidence ?? -1),
     expiries: Float64Array.from(documents, ({ entry }) => entry.expiresAt ?? Number.POSITIVE_INFINITY),
   };
-  return { segment: { terms, ends, postings, ...columns }, spellings };
+  return { segment: { ...byTerm(terms, posted), ...columns }, spellings };
+}
+
+/** A counting sort, which keeps each term's postings in order. */
+function byTerm(numbering: Numbering, posted: number[]): Omit<Segment, keyof Columns> {
+  const terms = new Float64Array(numbering.hashes).sort();
+  const next = new Uint32Array(terms.length);
+  for (let at = 0; at < posted.length; at += 2) (next[posted[at] as number] as number)++;
+  const ends = new Uint32Array(terms.length);
+  for (let term = 0, end = 0; term < terms.length; term++) {
+    const number = numbering.numberOf(terms[term] as number);
+    const count = next[number] as number;
+    next[number] = end;
+    end += count;
+    ends[term] = end;
+  }
+  const postings = new Uint32Array(posted.length / 2);
+  for (let at = 0; at < posted.length; at += 2) {
+    postings[(next[posted[at] as number] as number)++] = posted[at + 1] as number;
+  }
+  return { terms, ends, postings };
 }
 
 /** The first index from `from` on whose value is at least `value`. Quick when that is near. */

@@ -1,4 +1,5 @@
 import type { Connection } from "../../storage/sqlite/connection.js";
+import { boundariesOf } from "./boundaries.js";
 import { type Columns, type Segment, seek } from "./segment.js";
 
 export const BLOBS_TABLE = "CREATE TABLE file.blobs (id INTEGER PRIMARY KEY, data BLOB NOT NULL)";
@@ -61,9 +62,16 @@ export function saveSegment(db: Connection, id: number, segment: Segment): void 
 
 const NONE = new Uint32Array(0);
 
+const RECENT_BYTES = 6_000_000;
+const weightOf = (postings: Uint32Array) => 300 + postings.byteLength;
+
 /** A segment in the index's file, read as far as it is needed. Call it inside a transaction that lists it. */
 export class StoredSegment {
   private readonly loaded: Partial<Arrays> = {};
+  private boundaryTable: Int32Array | undefined;
+  /** The lists that were last used, oldest first. Questions share their commonest words. */
+  private readonly recent = new Map<number, Uint32Array>();
+  private recentBytes = 0;
 
   constructor(
     private readonly db: Connection,
@@ -75,13 +83,34 @@ export class StoredSegment {
     return this.loaded[name] as Arrays[Name];
   }
 
+  boundaries(): Int32Array {
+    this.boundaryTable ??= boundariesOf(this.array("starts"));
+    return this.boundaryTable;
+  }
+
   postingsOf(hash: number): Uint32Array {
+    const { recent } = this;
+    const known = recent.get(hash);
+    const postings = known ?? this.read(hash);
+    recent.delete(hash);
+    recent.set(hash, postings);
+    if (known) return known;
+    this.recentBytes += weightOf(postings);
+    for (const [oldest, list] of this.recentBytes > RECENT_BYTES ? recent : []) {
+      recent.delete(oldest);
+      this.recentBytes -= weightOf(list);
+      if (this.recentBytes <= RECENT_BYTES) break;
+    }
+    return postings;
+  }
+
+  /** At least the number of a term's postings, and close to it where they are many. It reads none of them. */
+  roughCountOf(hash: number): number {
     const directory = this.array("directory");
     const number = seek(directory, hash);
-    if (number === directory.length) return NONE;
-    const { terms, ends, postings } = pageIn(this.blob(arrayNames.length + number));
-    const at = seek(terms, hash);
-    return terms[at] === hash ? postings.subarray(ends[at - 1] ?? 0, ends[at]) : NONE;
+    if (directory[number] !== hash) return PAGE_BYTES / 4;
+    const id = this.id * BLOBS_EACH + arrayNames.length + number;
+    return (this.db.value("SELECT length(data) FROM blobs WHERE id = ?", id) as number) / 4;
   }
 
   whole(): Segment {
@@ -102,6 +131,17 @@ export class StoredSegment {
 
   delete(): void {
     this.db.sql("DELETE FROM blobs WHERE id >= ? AND id < ?").get(this.id * BLOBS_EACH, (this.id + 1) * BLOBS_EACH);
+  }
+
+  private read(hash: number): Uint32Array {
+    const directory = this.array("directory");
+    const number = seek(directory, hash);
+    if (number === directory.length) return NONE;
+    const { terms, ends, postings } = pageIn(this.blob(arrayNames.length + number));
+    const at = seek(terms, hash);
+    if (terms[at] !== hash) return NONE;
+    // A copy, so that the rest of its page is not kept with it.
+    return terms.length === 1 ? postings : postings.slice(ends[at - 1] ?? 0, ends[at]);
   }
 
   private blob(number: number): ArrayBuffer {

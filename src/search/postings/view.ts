@@ -1,4 +1,5 @@
 import type { Filter } from "../document.js";
+import { documentAt } from "./boundaries.js";
 import { facetTerm, hashOf, IN_BODY, IN_PASSING, IN_TITLE, KIND_BITS, KIND_MASK, seek } from "./segment.js";
 import type { StoredSegment } from "./stored-segment.js";
 
@@ -15,6 +16,9 @@ export interface Matches {
   frequencies: Float32Array;
 }
 
+/** Looking up one document in a list costs as much as walking past this many postings. */
+const SPARSE = 50;
+
 const NO_NUMBERS = new Uint32Array(0);
 
 /**
@@ -27,6 +31,8 @@ export class View {
   readonly starts: Uint32Array = NO_NUMBERS;
   readonly count: number = 0;
   readonly words: number = 0;
+  /** The numbers of its documents, if they are few. */
+  private readonly members: number[] | undefined;
   private readonly nextExpiry: number = Number.POSITIVE_INFINITY;
 
   constructor(
@@ -58,7 +64,9 @@ export class View {
       words += (starts[at + 1] as number) - (starts[at] as number);
       if (expiry < nextExpiry) nextExpiry = expiry;
     }
-    Object.assign(this, { allowed: met, starts, count, words, nextExpiry });
+    const members: number[] | undefined = 10 * count < met.length ? [] : undefined;
+    if (members) for (let at = met.indexOf(1); at >= 0; at = met.indexOf(1, at + 1)) members.push(at);
+    Object.assign(this, { members, allowed: met, starts, count, words, nextExpiry });
   }
 
   holdsAt(now: number): boolean {
@@ -79,20 +87,11 @@ export class View {
     const postings = this.postingsOf(words);
     const room = Math.min(postings.length, this.count, most);
     const [documents, frequencies] = [new Uint32Array(room), new Float32Array(room)];
-    const { starts, allowed } = this;
-    const stride = Math.ceil((2 * allowed.length) / postings.length);
-    let [at, document, free] = [postings.length - 1, allowed.length, room];
-    while (at >= 0 && free > 0) {
-      document = documentBefore(starts, document, (postings[at] as number) >>> KIND_BITS, stride);
-      const floor = (starts[document] as number) << KIND_BITS;
-      let frequency = weights[(postings[at--] as number) & KIND_MASK] as number;
-      while (at >= 0 && (postings[at] as number) >= floor) {
-        frequency += weights[(postings[at--] as number) & KIND_MASK] as number;
-      }
-      if (allowed[document] !== 1) continue;
-      documents[--free] = document;
-      frequencies[free] = frequency;
-    }
+    const { members } = this;
+    const isQuickerByDocument = members !== undefined && SPARSE * members.length < postings.length;
+    const free = isQuickerByDocument
+      ? this.fillByDocument(members, postings, documents, frequencies)
+      : this.fillByPosting(postings, documents, frequencies);
     return { postings, documents: documents.subarray(free), frequencies: frequencies.subarray(free) };
   }
 
@@ -117,6 +116,42 @@ export class View {
     const number = seek(ids, id);
     return ids[number] === id && this.allowed[number] === 1 ? number : undefined;
   }
+
+  /** Both ways fill the lists from their ends, and give how many places are left. */
+  private fillByPosting(postings: Uint32Array, documents: Uint32Array, frequencies: Float32Array): number {
+    let free = documents.length;
+    if (free === 0) return 0;
+    const { allowed } = this;
+    const boundaries = this.segment.boundaries();
+    for (let at = postings.length - 1, last = -1; at >= 0; at--) {
+      const posting = postings[at] as number;
+      const document = documentAt(boundaries, posting >>> KIND_BITS);
+      if (allowed[document] !== 1) continue;
+      // One less for a new document, without a branch that could not be predicted.
+      free += ((document - last) | (last - document)) >> 31;
+      if (free < 0) return 0;
+      last = document;
+      documents[free] = document;
+      frequencies[free] = (frequencies[free] as number) + (weights[posting & KIND_MASK] as number);
+    }
+    return free;
+  }
+
+  private fillByDocument(
+    members: number[],
+    postings: Uint32Array,
+    documents: Uint32Array,
+    frequencies: Float32Array,
+  ): number {
+    let free = documents.length;
+    for (let at = members.length - 1; at >= 0 && free > 0; at--) {
+      const frequency = this.frequencyIn(members[at] as number, postings);
+      if (frequency === 0) continue;
+      documents[--free] = members[at] as number;
+      frequencies[free] = frequency;
+    }
+    return free;
+  }
 }
 
 /** Counts one more list of facets as met, for the documents that have met all before it. */
@@ -126,23 +161,6 @@ function markMet(met: Uint8Array, starts: Uint32Array, postings: Uint32Array, be
     while (document < met.length && (starts[document] as number) < start) document++;
     if (met[document] === before) met[document] = before + 1;
   }
-}
-
-/** The document, before `end`, that a word's number falls in. It is looked for `stride` documents at a time. */
-function documentBefore(starts: Uint32Array, end: number, word: number, stride: number): number {
-  let high = end - 1;
-  if ((starts[high] as number) <= word) return high;
-  let low = Math.max(0, high - stride);
-  while (low > 0 && (starts[low] as number) > word) {
-    high = low;
-    low = Math.max(0, low - stride);
-  }
-  while (high - low > 1) {
-    const middle = (low + high) >>> 1;
-    if ((starts[middle] as number) <= word) low = middle;
-    else high = middle;
-  }
-  return low;
 }
 
 function followedBy(firsts: Uint32Array, others: Uint32Array, distance: number): Uint32Array {

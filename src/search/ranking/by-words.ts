@@ -11,6 +11,8 @@ const TOGETHER = 0.5;
 /** And where they are only within a few words of each other. */
 const NEARBY = TOGETHER / 2;
 const FEW_WORDS = 8;
+/** Beside the query's rarest word, one this much commoner adds too little by nearness to be worth the time. */
+const NEGLIGIBLE = 0.15;
 
 /** Holding more of the terms counts for something beyond their own scores. */
 export const coverageOf = (held: number, terms: number): number => (held / terms) ** 0.3;
@@ -28,6 +30,7 @@ export function rankByWords(
   const shortlist = new Shortlist(size);
   const coverage = Float64Array.from({ length: terms.length + 1 }, (_, held) => coverageOf(held, terms.length));
   const needed = match === "all" ? terms.length : 1;
+  const negligible = NEGLIGIBLE * Math.max(...terms.map(({ rarity }) => rarity));
   // The newest first, since they win ties.
   for (const [number, view] of [...collection.views.entries()].reverse()) {
     const { length } = view.allowed;
@@ -45,7 +48,8 @@ export function rankByWords(
       count = addTerm(clean, count, collection, view, matches, term.rarity);
       const before = terms[at - 1];
       const earlier = before?.matches[number];
-      if (before && earlier) addNearness(scores, view, { ...before, ...earlier }, { ...term, ...matches });
+      if (!before || !earlier || Math.min(before.rarity, term.rarity) < negligible) continue;
+      addNearness(scores, view, { ...before, ...earlier }, { ...term, ...matches });
     }
     while (count > 0) {
       const document = touched[--count] as number;

@@ -1,3 +1,4 @@
+import { hashOf } from "../postings/segment.js";
 import type { Matches, View } from "../postings/view.js";
 
 // BM25. Notes are short, and a longer one mostly says more, so length counts for less than the usual 0.75.
@@ -35,6 +36,12 @@ export class Collection {
     }
     const count = found < most ? found : Math.min(this.size, (found * this.size) / read);
     return { matches, count, rarity: Math.log(1 + (this.size - count + 0.5) / (count + 0.5)) };
+  }
+
+  /** About how many postings would be read for a word, whether they are in the collection or not. */
+  costOf(word: string): number {
+    const hash = hashOf(word);
+    return this.views.reduce((sum, { segment }) => sum + segment.roughCountOf(hash), 0);
   }
 
   /** What a term's frequency in a document is worth: less for each repeat, and in a longer text. */

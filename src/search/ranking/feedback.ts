@@ -11,10 +11,12 @@ const EXAMPLES = 5;
 const FEW_MATCHES = 10;
 const EXAMPLE_CHARACTERS = 2000;
 const WORDS = { considered: 40, used: 20 };
+/** Of the learnt words together, beside the query's own. */
+const WEIGHT = 1.5;
 /** Enough matches to tell how rare a word is. */
 const SAMPLE = 2000;
-/** A word in more documents than this costs more to read than it tells. */
-const TOO_COMMON = 50_000;
+/** A word that occurs more often than this costs more to read than it tells. */
+const TOO_COMMON = 100_000;
 
 /** The best matches, from which the rest of the topic's words are learnt. None where nothing sets them apart. */
 export function examplesAmong(ranked: Candidate[], terms: number): Candidate[] {
@@ -32,22 +34,22 @@ export function withFeedback(
   const shares = new Map<string, number>();
   for (const { score, found } of examples) {
     const text = `${found.title}\n${found.body.slice(0, EXAMPLE_CHARACTERS)}`;
-    const words = [...wordsOf(text)].filter(({ spelling }) => spelling.length > 1 && !stopWords.has(spelling));
+    const words = wordsOf(text).filter(({ spelling }) => spelling.length > 1 && !stopWords.has(spelling));
     const share = (score / (ranked[0] as Candidate).score) ** 3 / words.length;
     for (const { text } of words) shares.set(text, (shares.get(text) ?? 0) + share);
   }
   const learnt = [...shares]
     .sort((a, b) => b[1] - a[1])
     .slice(0, WORDS.considered)
+    .filter(([word]) => collection.costOf(word) <= TOO_COMMON)
     .map(([word, share]) => {
       const occurrences = collection.occurrencesOf([word], SAMPLE);
       return { word, ...occurrences, weight: share * occurrences.rarity };
     })
-    .filter(({ count }) => count > 1 && count <= TOO_COMMON)
+    .filter(({ count }) => count > 1)
     .sort((a, b) => b.weight - a.weight)
     .slice(0, WORDS.used);
-  // Together they weigh as much as the query's own terms.
-  const scale = terms / learnt.reduce((sum, { weight }) => sum + weight, 0);
+  const scale = (WEIGHT * terms) / learnt.reduce((sum, { weight }) => sum + weight, 0);
 
   const byView = new Map<View, Candidate[]>(collection.views.map((view) => [view, []]));
   for (const candidate of ranked) byView.get(candidate.view)?.push(candidate);

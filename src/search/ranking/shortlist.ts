@@ -29,8 +29,8 @@ const surerThenNewer = (a: Candidate, b: Candidate) => confidenceOf(b) - confide
 
 export const bestFirst = (a: Candidate, b: Candidate): number => b.score - a.score || surerThenNewer(a, b);
 
-/** A word or two more in a text moves its score by this much. */
-const AS_GOOD = 0.93;
+/** A word or two more in a text moves its score by this share. */
+const AS_GOOD = 0.07;
 
 /** Among findings next to each other that match about as well, puts the surer and then the newer first. */
 export function settleNearTies<Ranked extends Candidate>(ranked: Ranked[]): Ranked[] {
@@ -38,7 +38,7 @@ export function settleNearTies<Ranked extends Candidate>(ranked: Ranked[]): Rank
   for (const candidate of ranked) {
     const first = groups.at(-1)?.[0];
     const isAlike = first && first.held === candidate.held && Math.min(first.confidence, candidate.confidence) >= 0;
-    if (isAlike && candidate.score >= AS_GOOD * first.score) groups.at(-1)?.push(candidate);
+    if (isAlike && Math.abs(1 - candidate.score / first.score) <= AS_GOOD) groups.at(-1)?.push(candidate);
     else groups.push([candidate]);
   }
   return groups.flatMap((group) => group.sort(surerThenNewer));

@@ -35,6 +35,8 @@ const stems = new Map<string, string>();
 const englishWord = /^[a-z]{3,30}$/;
 
 export function stemOf(word: string): string {
+  // Most numbers are seen once, and would crowd out the words.
+  if (word.charCodeAt(0) < 97) return word.slice(0, LONGEST_WORD);
   let stem = stems.get(word);
   if (stem !== undefined) return stem;
   if (!englishWord.test(word)) return word.length > LONGEST_WORD ? word.slice(0, LONGEST_WORD) : word;

@@ -1,5 +1,5 @@
 import { stopWords } from "./english.js";
-import { isSpellable, type Word, wordsOf } from "./words.js";
+import { eachWord, isSpellable, type Word, wordsOf } from "./words.js";
 
 /** A word, or words that must stand together. */
 export interface Term {
@@ -22,7 +22,7 @@ const formOf = (word: Word) => (word.isMarked ? (word.twin as string) : word.tex
 function runsOf(text: string, joins: (gap: string, before: Word, after: Word) => boolean) {
   const runs: { words: Word[]; first: number }[] = [];
   let before: Word | undefined;
-  for (const [first, word] of [...wordsOf(text)].entries()) {
+  for (const [first, word] of wordsOf(text).entries()) {
     if (before && joins(text.slice(before.end, word.at), before, word)) runs.at(-1)?.words.push(word);
     else runs.push({ words: [word], first });
     before = word;
@@ -83,23 +83,26 @@ export function anyOf(text: string, { withParts = false } = {}): Query {
 /** Identifiers, numbers and names with symbols, for which nothing like them will do. */
 export const isExact = ({ words }: Term): boolean => words.length > 1 || /[\d+#.$-]/.test(words[0] as string);
 
-/** Where each term starts in a text, in the order that they end. */
-export function* placesIn({ terms }: Query, text: string): Generator<{ at: number; term: Term }> {
+/** Visits where each term starts in a text, in the order that they end, until `visit` gives true. */
+export function eachPlace({ terms }: Query, text: string, visit: (term: Term, at: number) => unknown): void {
   const endings = new Set<string | undefined>(terms.map(({ words }) => words.at(-1)));
   const longest = Math.max(...terms.map(({ words }) => words.length));
   const recent: Word[] = [];
-  for (const word of wordsOf(text)) {
+  eachWord(text, (word) => {
     if (recent.push(word) > longest) recent.shift();
-    if (!endings.has(word.text) && !endings.has(word.twin)) continue;
-    for (const term of terms) {
+    if (!endings.has(word.text) && !endings.has(word.twin)) return false;
+    return terms.some((term) => {
       const start = recent.length - term.words.length;
       const isThere = (form: string, at: number) =>
         recent[start + at]?.text === form || recent[start + at]?.twin === form;
-      if (term.words.every(isThere)) yield { at: (recent[start] as Word).at, term };
-    }
-  }
+      return term.words.every(isThere) && visit(term, (recent[start] as Word).at) === true;
+    });
+  });
 }
 
 /** How many of the terms the index would find in these texts. */
-export const countHeld = (query: Query, texts: string[]): number =>
-  new Set(texts.flatMap((text) => Array.from(placesIn(query, text), ({ term }) => term))).size;
+export function countHeld(query: Query, texts: string[]): number {
+  const held = new Set<Term>();
+  for (const text of texts) eachPlace(query, text, (term) => held.add(term).size === query.terms.length);
+  return held.size;
+}

@@ -1,4 +1,4 @@
-import { placesIn, type Query } from "./query.js";
+import { eachPlace, type Query } from "./query.js";
 
 const LENGTH = 200;
 const LEAD = 50;
@@ -26,12 +26,12 @@ function bestPlace(text: string, query: Query): number {
   const near: { at: number; term: object }[] = [];
   let best = { at: 0, terms: 0 };
   let seen = 0;
-  for (const place of placesIn(query, text)) {
-    near.push(place);
-    while (place.at - (near[0]?.at ?? 0) > LENGTH - LEAD - 30) near.shift();
-    const terms = new Set(near.map(({ term }) => term)).size;
+  eachPlace(query, text, (term, at) => {
+    near.push({ at, term });
+    while (at - (near[0]?.at ?? 0) > LENGTH - LEAD - 30) near.shift();
+    const terms = new Set(near.map((place) => place.term)).size;
     if (terms > best.terms) best = { at: near[0]?.at ?? 0, terms };
-    if (terms === query.terms.length || ++seen >= MOST_PLACES) break;
-  }
+    return terms === query.terms.length || ++seen >= MOST_PLACES;
+  });
   return best.at;
 }

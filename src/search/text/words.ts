@@ -9,8 +9,11 @@ const unspaced = `[[${UNSPACED}\\u30fc\\uff70\\u3099\\u309a\\uff9e\\uff9f]&&[\\p
 const anyWord = `(${unspaced}+)|[[\\p{L}\\p{N}]--${unspaced}][[\\p{L}\\p{N}\\p{M}]--${unspaced}]*|\\p{Extended_Pictographic}`;
 
 let wordPattern: RegExp | undefined;
-/** No word holds ASCII punctuation or spaces. Most runs between them are ASCII, and are spared the slow pattern. */
-const anyRun = /[a-zA-Z0-9\x80-\uffff]+/g;
+const [SMALL, CAPITAL, BEYOND_ASCII] = [1, 2, 4];
+const asciiKinds = Uint8Array.from({ length: 128 }, (_, code) => {
+  const character = String.fromCharCode(code);
+  return /[a-z0-9]/.test(character) ? SMALL : /[A-Z]/.test(character) ? CAPITAL : 0;
+});
 const beyondAscii = /[^\0-\x7f]/;
 
 export interface Word {
@@ -29,12 +32,31 @@ export interface Word {
   isMarked: boolean;
 }
 
-/** The words of a text, with case and accents folded and English endings removed. */
-export function* wordsOf(text: string): Generator<Word> {
-  for (const { 0: run, index: at } of text.matchAll(anyRun)) {
-    if (beyondAscii.test(run)) yield* wordsBeyondAscii(text, run, at);
-    else yield spacedWord(text, run.toLowerCase(), at, at + run.length);
+/** Visits the words of a text, with case and accents folded and English endings removed, until `visit` gives true. */
+export function eachWord(text: string, visit: (word: Word) => unknown): void {
+  // No word holds ASCII punctuation or spaces. Most runs between them are ASCII, and are spared the slow pattern.
+  for (let at = 0; at < text.length; at++) {
+    let end = at;
+    let seen = 0;
+    for (; end < text.length; end++) {
+      const code = text.charCodeAt(end);
+      const kind = code < 128 ? (asciiKinds[code] as number) : BEYOND_ASCII;
+      if (kind === 0) break;
+      seen |= kind;
+    }
+    if (seen === 0) continue;
+    const run = text.slice(at, end);
+    if (seen & BEYOND_ASCII) {
+      if (wordsBeyondAscii(text, run, at).some((word) => visit(word) === true)) return;
+    } else if (visit(spacedWord(text, seen & CAPITAL ? run.toLowerCase() : run, at, end)) === true) return;
+    at = end;
   }
+}
+
+export function wordsOf(text: string): Word[] {
+  const words: Word[] = [];
+  eachWord(text, (word) => words.push(word));
+  return words;
 }
 
 const endsName = /^(?:\+\+|#)(?![a-z+#])/i;
@@ -44,7 +66,8 @@ const latinLetter = /^[a-z]/;
 /** Symbols that are part of a name stay with it: `C++`, `C#`, `.env`, `--force`, `$HOME`. */
 function spacedWord(text: string, spelling: string, at: number, end: number): Word {
   const word: Word = { text: stemOf(spelling), spelling, at, end, part: undefined, twin: undefined, isMarked: false };
-  const [before, after] = [text[at - 1], text[end]];
+  const before = at > 0 ? text[at - 1] : "";
+  const after = end < text.length ? text[end] : "";
   if ((after === "+" || after === "#") && latinLetter.test(spelling)) {
     const suffix = endsName.exec(text.slice(end, end + 3))?.[0] ?? "";
     // A longer word is more likely a counter in code, or a link's anchor.

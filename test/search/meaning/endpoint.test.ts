@@ -18,7 +18,7 @@ async function scriptedEndpoint() {
   const address = await serve(async (request, response) => {
     const { model, input } = await json(request);
     endpoint.requests.push({ path: request.url, key: request.headers.authorization });
-    if (endpoint.answer?.(response)) return;
+    if (endpoint.answer?.(response, input)) return;
     endpoint.texts.push(...input);
     const data = input.map((text, index) => {
       const known = senses.map((sense) => Number(sense.test(text)));
@@ -131,6 +131,19 @@ test.each([
   endpoint.answer = undefined;
   await memory.index();
   expect(await find("dog")).toEqual(["b"]);
+});
+
+test("nothing is sent while the key's variable is not set", async () => {
+  const { endpoint, memory } = await withEndpoint(sqlite(), { key_env: "NO_SUCH_EMBEDDINGS_KEY" });
+  expect([(await failure(memory.index())).message, endpoint.requests]).toEqual([expect.stringMatching(/not set/), []]);
+});
+
+test("an endpoint that takes only a few short texts is sent them so", async () => {
+  const { endpoint, memory, find } = await withEndpoint();
+  await memory.write({ key: "c", value: `drizzle ${"and more ".repeat(100)}` });
+  endpoint.answer = (response, input) =>
+    (input.length > 2 || input.join().length > 300) && response.writeHead(413).end();
+  expect([await find("rain"), await find("dog")]).toEqual([["c"], ["b"]]);
 });
 
 test("a busy endpoint is asked again", async () => {

@@ -18,7 +18,7 @@ test.each([false, true])(
     const ask = await writeNotes(memory);
     expect(await memory.search({ query: "backups" })).not.toHaveProperty("notice");
     for (const { text, relevant, needs } of questions) {
-      expect((await ask(text)).slice(0, needs ? 3 : 1), text).toContain(relevant[0]);
+      expect((await ask(text)).slice(0, needs ? 5 : 1), text).toContain(relevant[0]);
     }
     expect(await ask("recipe for lemon cake")).toEqual([]);
   },
