@@ -2,11 +2,16 @@ import { chmodSync } from "node:fs";
 import { build } from "rolldown";
 import { shared } from "./bundling.mjs";
 
-// Each file costs time to find and open, so what every command needs is one, and what the local backends share another.
+// Each file costs time to find and open, and each byte time to parse, so code is grouped by which commands need it.
+// A group also takes what its modules import, unless an earlier group has it.
+const within = (paths) => (id) => new RegExp(`/src/(${paths})`).test(id.replaceAll("\\", "/"));
 const groups = [
-  { name: "core", tags: ["$initial"], priority: 1 },
-  { name: "local-storage", test: /src[\\/]storage[\\/](local|original)[\\/]/ },
-];
+  { name: "core", tags: ["$initial"] },
+  { name: "keys", test: within("operations/keys|doors/cli/commands/(read|write)") },
+  { name: "records", test: within("fleet/apply-records") },
+  { name: "fleet", test: within("operations/(tasks|task-|mail|brief)") },
+  { name: "local-storage", test: within("storage/(local/(?!turn)|original/|fill-page|sqlite/connection)") },
+].map((group, at) => ({ ...group, priority: 10 - at }));
 
 export async function buildCommand() {
   // CommonJS, because Node starts it sooner than a module.

@@ -2,8 +2,8 @@ import { damagedEntry, internalError, isBug, MemorySyncError } from "../errors.j
 import { accessLevels, type Call } from "../memory/calls/call.js";
 import { checkAgentName } from "../memory/keys/names.js";
 import { checkInput } from "../schemas/check-input.js";
-import type { Operation } from "./operation.js";
-import { type OperationName, type OutputOf, operations } from "./table.js";
+import { loaded, loadOperation } from "./lookup.js";
+import type { OperationName, OutputOf } from "./table.js";
 
 /** The one way in: every door's call is checked for access and shape here, and then handled. */
 export async function execute<Name extends OperationName>(
@@ -11,7 +11,7 @@ export async function execute<Name extends OperationName>(
   input: unknown,
   call: Call,
 ): Promise<OutputOf<Name>> {
-  const operation: Operation = operations[name];
+  const operation = loaded[name] ?? (await loadOperation(name));
   const { engine, caller } = call;
   if (caller.access !== "admin" && accessLevels.indexOf(caller.access) < accessLevels.indexOf(operation.access)) {
     const message = `${name} needs ${operation.access} access, and this caller has ${caller.access} access.`;

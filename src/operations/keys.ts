@@ -1,5 +1,4 @@
 import { MemorySyncError } from "../errors.js";
-import { applyRecords } from "../fleet/apply-records.js";
 import { parseJson } from "../json/parse.js";
 import { checkValue } from "../json/stringify.js";
 import type { Json } from "../json/value.js";
@@ -9,11 +8,26 @@ import type { Transaction } from "../memory/calls/transaction.js";
 import { mergePatch } from "../memory/keys/merge-patch.js";
 import { checkReadableKey } from "../memory/keys/names.js";
 import { ListedKey, listKeys, missingKey, presentEntry, ReadValue, readEntry } from "../memory/keys/read-keys.js";
-import { checkRevision, encodeWrite, encodeWrites, stageWrites, WriteOutcome } from "../memory/keys/write-keys.js";
+import {
+  checkRevision,
+  encodeWrite,
+  encodeWrites,
+  type RecordEffects,
+  stageWrites,
+  WriteOutcome,
+} from "../memory/keys/write-keys.js";
 import { typingOf } from "../memory/record-types/typed-value.js";
 import * as out from "../schemas/output.js";
 import type { Entry } from "../storage/backend.js";
 import { cursor, flag, integer, limit, name, operation, positiveDuration, text } from "./operation.js";
+
+let effects: RecordEffects | undefined;
+
+/** Most values are no record, and a command that has none need not load the fleet. */
+const applyRecords: RecordEffects = async (call, tx, records) => {
+  effects ??= (await import("../fleet/apply-records.js")).applyRecords;
+  return effects(call, tx, records);
+};
 
 const key = text("The key");
 const if_revision = integer("Only if the key is at this revision; 0 means absent", 0);

@@ -6,6 +6,7 @@ import { doctorOperations } from "./doctor.js";
 import { findingOperations } from "./findings.js";
 import { keyOperations } from "./keys.js";
 import { logOperations } from "./logs.js";
+import { loaded } from "./lookup.js";
 import { mailOperations } from "./mail.js";
 import type { Operation } from "./operation.js";
 import { overviewOperations } from "./overviews.js";
@@ -41,6 +42,8 @@ export const operations = {
   ...transferOperations,
   ...doctorOperations,
 };
+
+Object.assign(loaded, operations);
 
 export type OperationName = keyof typeof operations;
 export type InputOf<Name extends OperationName> = Parameters<(typeof operations)[Name]["run"]>[1];

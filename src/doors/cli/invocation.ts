@@ -2,8 +2,8 @@ import type { FindOptions } from "../../config/find-store.js";
 import { stringifyJson } from "../../json/stringify.js";
 import type { Progress } from "../../memory/calls/call.js";
 import type { Connection } from "../../operations/connection.js";
-import type { Operation } from "../../operations/operation.js";
-import { type InputOf, type OperationName, type OutputOf, operations } from "../../operations/table.js";
+import { loadOperation } from "../../operations/lookup.js";
+import type { InputOf, OperationName, OutputOf } from "../../operations/table.js";
 import { connect, type OpenOptions } from "../library/connect.js";
 import type { CommandContext } from "./command-context.js";
 import { describeMissingStore } from "./missing-store.js";
@@ -81,7 +81,7 @@ export class Invocation implements CommandContext {
   ): Promise<OutputOf<Name>> {
     const connection = await this.connect();
     // Waits and moves between stores have something to put in order when they are stopped.
-    const canStop = (operations[name] as Operation).local || (input as { wait?: unknown }).wait !== undefined;
+    const canStop = (await loadOperation(name)).local || (input as { wait?: unknown }).wait !== undefined;
     const options = { agent, signal: canStop ? this.signal : undefined, onProgress: this.onProgress };
     return connection.call(name, input, options).finally(() => this.progress.clear());
   }

@@ -1,5 +1,5 @@
 import { asMemorySyncError, exitCodeOf, MemorySyncError } from "../../errors.js";
-import { operationList } from "../../operations/table.js";
+import { loadOperation, operationNames } from "../../operations/lookup.js";
 import { nearest } from "../../schemas/nearest.js";
 import { VERSION } from "../../version.js";
 import type { CommandList, Plan } from "./command.js";
@@ -23,7 +23,10 @@ export async function runCommandLine(
   // Until the line is understood, this one reports its mistakes.
   let invocation = new Invocation(terminal, { json: line.includes("--json") });
   try {
-    const derived = operationList.map(([name]) => [name, async () => ({ command: commandFor(name) })]);
+    const derived = operationNames.map((name) => [
+      name,
+      async () => ({ command: commandFor(name, await loadOperation(name)) }),
+    ]);
     const plan = await planFor(line, { ...Object.fromEntries(derived), ...handWritten, ...more }, invocation.program);
     invocation = new Invocation(terminal, globalFlagsOf(plan.flags));
     const code = await plan.run(invocation);

@@ -1,13 +1,14 @@
-import { type InputOf, operations } from "../../../operations/table.js";
+import { briefOperations } from "../../../operations/brief.js";
+import type { InputOf } from "../../../operations/table.js";
 import type { Command } from "../command.js";
 import { commandSetting } from "../command-setting.js";
 import { commandFor } from "./from-operation.js";
 
-const { input } = operations.brief;
+const { input } = briefOperations.brief;
 const { program: _program, store_flags: _flags, ...properties } = input.properties;
 
 export const command: Command<InputOf<"brief">> = {
-  ...commandFor("brief"),
+  ...commandFor("brief", briefOperations.brief),
   input: { ...input, properties },
   examples: ["brief --agent builder", "brief build-api --agent builder --max-tokens 800"],
   async run(invocation, given) {

@@ -1,10 +1,10 @@
 import { Writable } from "node:stream";
 import { resolvePath } from "../../../config/config-file.js";
-import { operations } from "../../../operations/table.js";
+import { transferOperations } from "../../../operations/transfer.js";
 import { defineCommand } from "../command.js";
 
 export const command = defineCommand({
-  summary: operations.export.summary,
+  summary: transferOperations.export.summary,
   positional: ["file"],
   input: {
     type: "object",

@@ -1,11 +1,11 @@
 import { Readable } from "node:stream";
 import { resolvePath } from "../../../config/config-file.js";
 import { MemorySyncError } from "../../../errors.js";
-import { operations } from "../../../operations/table.js";
+import { transferOperations } from "../../../operations/transfer.js";
 import { defineCommand } from "../command.js";
 
 export const command = defineCommand({
-  summary: operations.import.summary,
+  summary: transferOperations.import.summary,
   positional: ["file"],
   input: {
     type: "object",

@@ -1,3 +1,4 @@
+import { keyOperations } from "../../../operations/keys.js";
 import type { InputOf } from "../../../operations/table.js";
 import type { Command } from "../command.js";
 import { isPlainText } from "../parse/value-text.js";
@@ -5,7 +6,7 @@ import { safeJson, safeLines } from "../render/safe-text.js";
 import { commandFor } from "./from-operation.js";
 
 export const command: Command<InputOf<"read">> = {
-  ...commandFor("read"),
+  ...commandFor("read", keyOperations.read),
   async run(invocation, input) {
     if (invocation.flags.json) return invocation.perform("read", input);
     const { value, value_json } = await invocation.call("read", { ...input, raw: true });

@@ -1,10 +1,11 @@
 import { stringifyJson } from "../../../json/stringify.js";
 import { flag } from "../../../operations/operation.js";
+import { schemaOperations } from "../../../operations/schemas.js";
 import type { InputOf } from "../../../operations/table.js";
 import type { Command } from "../command.js";
 import { commandFor } from "./from-operation.js";
 
-const derived = commandFor("schema.show");
+const derived = commandFor("schema.show", schemaOperations["schema.show"]);
 
 export const command: Command<InputOf<"schema.show"> & { json_schema?: boolean }> = {
   ...derived,

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { logOperations } from "../../../operations/logs.js";
 import { flag } from "../../../operations/operation.js";
-import { type InputOf, type OutputOf, operations } from "../../../operations/table.js";
+import type { InputOf, OutputOf } from "../../../operations/table.js";
 import type { Command } from "../command.js";
 import type { Invocation } from "../invocation.js";
 import { safeLine, safeLines } from "../render/safe-text.js";
 
 type Log = OutputOf<"task.log">;
 
-const { summary, input, positional } = operations["task.log"];
+const { summary, input, positional } = logOperations["task.log"];
 
 export const command: Command<InputOf<"task.log"> & { follow?: boolean }> = {
   summary,

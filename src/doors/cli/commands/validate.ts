@@ -1,5 +1,6 @@
 import { hasCode, type Issue, MemorySyncError } from "../../../errors.js";
-import { type InputOf, operations } from "../../../operations/table.js";
+import { schemaOperations } from "../../../operations/schemas.js";
+import type { InputOf } from "../../../operations/table.js";
 import type { Command } from "../command.js";
 import { recordsIn } from "../parse/record-files.js";
 import { safeLine } from "../render/safe-text.js";
@@ -15,7 +16,7 @@ export const command: Command<Partial<InputOf<"validate">> & { files?: string[] 
     type: "object",
     properties: {
       files: { type: "array", items: { type: "string" }, description: "Files to check; - is stdin" },
-      ...operations.validate.input.properties,
+      ...schemaOperations.validate.input.properties,
       value: { description: "In place of files: one record" },
     },
   },

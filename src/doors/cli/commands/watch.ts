@@ -1,10 +1,11 @@
-import { type InputOf, operations } from "../../../operations/table.js";
+import { changeOperations } from "../../../operations/changes.js";
+import type { InputOf } from "../../../operations/table.js";
 import { watch } from "../../library/watch.js";
 import type { Command } from "../command.js";
 import { changeRow } from "../render/keys.js";
 import { Layout } from "../render/layout.js";
 
-const { after, prefix, kind } = operations.changes.input.properties;
+const { after, prefix, kind } = changeOperations.changes.input.properties;
 
 export const command: Command<Pick<InputOf<"changes">, "after" | "prefix" | "kind">> = {
   summary: "Print each change as it is committed, until interrupted. With --json, as JSON Lines.",

@@ -1,14 +1,15 @@
 import { MemorySyncError } from "../../../errors.js";
+import { keyOperations } from "../../../operations/keys.js";
 import { text } from "../../../operations/operation.js";
-import { type InputOf, operations } from "../../../operations/table.js";
+import type { InputOf } from "../../../operations/table.js";
 import type { Command } from "../command.js";
 import { commandFor } from "./from-operation.js";
 
-const { input } = operations.write;
+const { input } = keyOperations.write;
 const { key: _key, value: _value, ...rest } = input.properties;
 
 export const command: Command<InputOf<"write"> & { text?: string }> = {
-  ...commandFor("write"),
+  ...commandFor("write", keyOperations.write),
   input: {
     ...input,
     properties: {
