@@ -1,6 +1,10 @@
-import { chmodSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { chmodSync, mkdirSync, rmSync } from "node:fs";
+import { resolve } from "node:path";
 import { build } from "rolldown";
 import { shared } from "./bundling.mjs";
+
+const executable = resolve("dist/cli/memory-sync.cjs");
 
 // Each file costs time to find and open, and each byte time to parse, so code is grouped by which commands need it.
 // A group also takes what its modules import, unless an earlier group has it.
@@ -17,7 +21,7 @@ export async function buildCommand() {
   // CommonJS, because Node starts it sooner than a module.
   const bundle = await build({
     ...shared,
-    input: { "memory-sync": "src/doors/cli/main.ts" },
+    input: "src/doors/cli/main.ts",
     output: {
       dir: "dist/cli",
       format: "cjs",
@@ -28,6 +32,45 @@ export async function buildCommand() {
       codeSplitting: { groups },
     },
   });
-  chmodSync("dist/cli/memory-sync.cjs", 0o755);
+  await build({ ...shared, input: "src/doors/cli/launcher.cts", output: { file: executable, format: "cjs" } });
+  chmodSync(executable, 0o755);
+  saveBytecode();
   return bundle;
+}
+
+const saveOnExit = `
+  const { bytecodeFolder, loaded } = require(process.argv[1]);
+  process.on("exit", () => {
+    fs.mkdirSync(bytecodeFolder, { recursive: true });
+    for (const [name, { script }] of loaded) fs.writeFileSync(path.join(bytecodeFolder, name + ".bin"), script.createCachedData());
+  });`;
+
+/** V8 compiles a function when it is first called, so each run of a usual command adds to what the one before saved. */
+function saveBytecode() {
+  const cwd = resolve(".cache/bytecode");
+  rmSync(cwd, { recursive: true, force: true });
+  mkdirSync(cwd, { recursive: true });
+  const task = {
+    task_id: "t",
+    assigned_by: "builder",
+    assigned_to: "builder",
+    priority: "low",
+    title: "",
+    description: "",
+  };
+  const record = JSON.stringify(task);
+  for (const backend of ["file", "sqlite"]) {
+    const lines = [
+      ["write", "k", record, "--schema", "task_assignment"],
+      ["--write", `builder:k:${record}`, "--schema", "task_assignment"],
+      ["read", "k", "--agent", "builder"],
+      ["task", "claim", "--agent", "builder"],
+      ["task", "update", "t", "completed", "--agent", "builder"],
+      ["mail", "inbox", "--agent", "builder"],
+    ];
+    for (const line of lines) {
+      const store = ["--path", backend, "--backend", backend];
+      spawnSync(process.execPath, ["-e", saveOnExit, executable, ...line, ...store], { cwd, env: {} });
+    }
+  }
 }

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import type { CommandList } from "./command.js";
 import { processTerminal } from "./process-terminal.js";
 import { runCommandLine } from "./run.js";
