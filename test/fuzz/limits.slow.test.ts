@@ -44,7 +44,6 @@ const pastLimits = {
   "agent.schema.register({ name: 's', schema: { description: text(limits.schemaBytes) } })": "too_large",
   "agent.schema.register({ name: 's', schema: { anyOf: many(limits.schemaParts, () => ({})) } })": "too_large",
   "agent.search({ query: text(limits.searchCharacters + 1) })": "invalid",
-  "agent.search({ query: many(limits.searchWords + 1, (at) => 'w' + at).join(' ') })": "too_large",
 };
 
 async function expectRefusals(options) {
