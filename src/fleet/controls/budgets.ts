@@ -1,4 +1,5 @@
 import type { Engine } from "../../memory/calls/engine.js";
+import type { Transaction } from "../../memory/calls/transaction.js";
 import * as out from "../../schemas/output.js";
 import type { Stop } from "../tasks/rules/availability.js";
 import { Usage } from "../tasks/task-event.js";
@@ -23,13 +24,14 @@ export async function readBudgets(
   { store, roster, settings }: Engine,
   now: number,
   scopes?: readonly string[],
+  tx?: Transaction,
 ): Promise<BudgetView[]> {
   const { agents = {}, ...fleet } = settings.budget ?? {};
   const budgets = [["*", fleet] as const, ...Object.entries(agents)].filter(
     ([scope, { tokensPerDay, usdPerDay }]) =>
       (tokensPerDay ?? usdPerDay) !== undefined && (scopes?.includes(scope) ?? true),
   );
-  const today = budgets.length > 0 ? await sumUsage(store, "agent", dayOf(now)) : [];
+  const today = budgets.length > 0 ? await sumUsage(store, "agent", dayOf(now), tx) : [];
   const views = budgets.map(async ([scope, { tokensPerDay = null, usdPerDay = null }]) => {
     const members = scope === "*" ? undefined : await roster.membersOf(scope);
     const used = today.filter(({ name }) => members?.includes(name) ?? true).reduce(addUsage, NO_USAGE);
@@ -39,8 +41,13 @@ export async function readBudgets(
   return Promise.all(views);
 }
 
-/** `names` are an agent's own and its roles. */
-export async function spentBudget(engine: Engine, names: readonly string[], now: number): Promise<Stop | undefined> {
-  const spent = (await readBudgets(engine, now, ["*", ...names])).find((budget) => budget.spent);
+/** `names` are an agent's own and its roles. What `tx` reports counts, since a report may claim in the same commit. */
+export async function spentBudget(
+  engine: Engine,
+  names: readonly string[],
+  now: number,
+  tx?: Transaction,
+): Promise<Stop | undefined> {
+  const spent = (await readBudgets(engine, now, ["*", ...names], tx)).find((budget) => budget.spent);
   return spent && { reason: "budget", scope: spent.scope, until: (Math.floor(now / DAY_MS) + 1) * DAY_MS };
 }

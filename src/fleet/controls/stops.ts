@@ -22,23 +22,31 @@ const parsePauses = (text: string | undefined): string[] => (text ? JSON.parse(t
 export const readPauses = async (store: Store): Promise<string[]> =>
   parsePauses((await store.get([PAUSE_KEY])).entries[0]?.value);
 
-async function stopOf(engine: Engine, paused: string[], agent: string, now: number): Promise<Stop | undefined> {
+/** `pauses` is the value of `PAUSE_KEY`. */
+export async function stopOf(
+  engine: Engine,
+  pauses: string | undefined,
+  agent: string,
+  now: number,
+  tx?: Transaction,
+): Promise<Stop | undefined> {
+  const paused = parsePauses(pauses);
   if (paused.length === 0 && !engine.settings.budget) return undefined;
   const names = await engine.roster.namesOf(agent);
   const target = [...names, EVERYONE].find((name) => paused.includes(name));
   if (target !== undefined) return { reason: "paused", target };
   // Neither spends a model's tokens.
-  return agent === LANDING || agent === OPERATOR ? undefined : spentBudget(engine, names, now);
+  return agent === LANDING || agent === OPERATOR ? undefined : spentBudget(engine, names, now, tx);
 }
 
 /** For a claim: it lands only while no pause has begun. */
 export async function loadStop(engine: Engine, tx: Transaction, agent: string): Promise<Stop | undefined> {
-  return stopOf(engine, parsePauses((await tx.values([PAUSE_KEY]))[0]), agent, tx.now);
+  return stopOf(engine, (await tx.values([PAUSE_KEY]))[0], agent, tx.now, tx);
 }
 
 export async function readStop(engine: Engine, agent: string): Promise<Stop | undefined> {
   const { entries, now } = await engine.store.get([PAUSE_KEY]);
-  return stopOf(engine, parsePauses(entries[0]?.value), agent, now);
+  return stopOf(engine, entries[0]?.value, agent, now);
 }
 
 async function changePauses(call: Call, change: (paused: string[]) => Promise<string[]>) {

@@ -38,16 +38,23 @@ export async function recordUsage(
   return { ...task, usage: addUsage(task.usage ?? NO_USAGE, spent) };
 }
 
-/** The sums from a day on, by name. */
-export async function sumUsage(store: Store, by: "agent" | "task" | "day", fromDay = ""): Promise<UsageRow[]> {
+/** The sums from a day on, by name. With `tx`, as they will be once it has landed. */
+export async function sumUsage(
+  store: Store,
+  by: "agent" | "task" | "day",
+  fromDay = "",
+  tx?: Transaction,
+): Promise<UsageRow[]> {
   const space = spaces[by === "day" ? "agent" : by];
   const sums = new Map<string, Usage>();
+  const add = (key: string, value: string) => {
+    const row: UsageRow = JSON.parse(value);
+    const name = by === "day" ? (space.partsOf(key)[0] as string) : row.name;
+    sums.set(name, addUsage(sums.get(name) ?? NO_USAGE, row));
+  };
   for await (const page of store.pages({ start: space.key(fromDay), end: space.range().end })) {
-    for (const { key, value } of page) {
-      const row: UsageRow = JSON.parse(value);
-      const name = by === "day" ? (space.partsOf(key)[0] as string) : row.name;
-      sums.set(name, addUsage(sums.get(name) ?? NO_USAGE, row));
-    }
+    for (const { key, value } of page) if (tx?.pending(key) === undefined) add(key, value);
   }
+  for (const { key, value } of tx?.written ?? []) if (value !== null && space.has(key)) add(key, value);
   return Array.from(sums, ([name, usage]) => ({ name, ...usage }));
 }

@@ -84,7 +84,7 @@ async function budgetNotices({ engine }: Call, now: number): Promise<[string, No
   const spent = (await readBudgets(engine, now)).filter((budget) => budget.spent);
   return spent.map(({ scope, tokens, cost_usd }) => {
     const subject = `${scope === "*" ? "The fleet" : scope} has spent today's budget`;
-    const body = `It has used ${tokens} tokens and $${cost_usd}. Claims are paused until the UTC day ends, or the budget is raised.`;
+    const body = `It has used ${tokens} tokens and $${cost_usd.toFixed(2)}. Claims are paused until the UTC day ends, or the budget is raised.`;
     return [`budget/${dayOf(now)}/${scope}`, { cause: "budget", subject, body }];
   });
 }

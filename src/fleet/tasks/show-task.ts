@@ -2,14 +2,16 @@ import type { Call } from "../../memory/calls/call.js";
 import * as out from "../../schemas/output.js";
 import type { Store } from "../../storage/store.js";
 import { formatTime } from "../../time/iso.js";
+import { PAUSE_KEY, stopOf } from "../controls/stops.js";
 import { shortened } from "../refusal.js";
 import { HandoverItem, readHandover } from "./handover.js";
 import { dependantLinks, subtaskLinks } from "./links.js";
 import { allowedOperations } from "./permissions.js";
 import { type Explanation, explain, isDeadEnd, reasons, type UnmetDependency } from "./rules/explain.js";
+import { describeStop } from "./rules/refusals.js";
 import { deadEndsOf, waiterOf } from "./stuck.js";
-import { dependenciesOf, idOf, type Task, taskStates } from "./task.js";
-import { mapTasks, noSuchTask, readTasks, readTimelinePart } from "./task-entries.js";
+import { addresseeOf, dependenciesOf, idOf, type Task, taskStates } from "./task.js";
+import { mapTasks, noSuchTask, parseTask, readTimelinePart, taskKey } from "./task-entries.js";
 import { TimelineEvent } from "./task-event.js";
 import { TaskView, taskFields, viewTask } from "./task-view.js";
 
@@ -52,8 +54,8 @@ export type TaskDetail = out.Type<typeof TaskDetail>;
 
 export async function showTask(call: Call, id: string, cursor?: number): Promise<TaskDetail> {
   const { store } = call.engine;
-  const { tasks, now } = await readTasks(store, [id]);
-  const [task] = tasks;
+  const { entries, now } = await store.get([taskKey(id), PAUSE_KEY]);
+  const task = parseTask(entries[0]?.value);
   if (!task) throw noSuchTask(id);
   const [{ unmet, ...explanation }, dependants, subtasks, handover, { events, earlier }] = await Promise.all([
     explainStored(store, task, now),
@@ -62,6 +64,13 @@ export async function showTask(call: Call, id: string, cursor?: number): Promise
     readHandover(store, task),
     readTimelinePart(store, task, cursor),
   ]);
+  const isUnclaimed = explanation.reason === "ready" || explanation.reason === "awaiting_review";
+  const stop = isUnclaimed && (await stopOf(call.engine, entries[1]?.value, addresseeOf(task), now));
+  if (stop) {
+    const [text, { next = [] }] = describeStop(addresseeOf(task), stop);
+    explanation.why += ` ${text}`;
+    explanation.next.push(...next);
+  }
   return {
     task: viewTask(task, now, explanation.reason === "stuck"),
     ...explanation,

@@ -38,6 +38,21 @@ describe.each(doors)("pauses and budgets on $name", (door) => {
     expect([paused.details.reason, claim.task.task_id]).toEqual(["paused", "t"]);
   });
 
+  test("a report that spends the budget brings no next claim, and the waiting task says why", async () => {
+    const { memory, assign, pass, show } = await openFleet(door, { agents, budget: { tokensPerDay: 1000 } });
+    pass(86_400 - ((Date.now() / 1000) % 86_400) + 3600);
+    for (const id of ["t1", "t2", "t3"]) await assign(id);
+    const finish = (id, tokens) => complete(memory.as("b1"), id, { usage: { tokens }, claim_next: true });
+    expect((await finish("t1", 400)).next_claim.task.task_id).toBe("t2");
+    expect((await finish("t2", 600)).next_claim).toBeNull();
+    expect((await show("t3")).why).toContain("The fleet has spent today's budget");
+    await memory.pause({ target: "builder" });
+    expect(await show("t3")).toMatchObject({
+      why: expect.stringContaining("builder is paused"),
+      next: [{ operation: "resume", input: { target: "builder" } }],
+    });
+  });
+
   test("usage adds up, and a spent budget pauses its role until the UTC day ends", async () => {
     const budget = { usdPerDay: 100, agents: { builder: { tokensPerDay: 1000 } } };
     const { memory, research, assign, pass } = await openFleet(door, { agents, budget });
