@@ -1,5 +1,5 @@
 import type { HandoverItem } from "../fleet/tasks/handover.js";
-import { obstacleTo } from "../fleet/tasks/rules/availability.js";
+import { isOnLastAttempt, obstacleTo } from "../fleet/tasks/rules/availability.js";
 import type { Actor } from "../fleet/tasks/rules/step.js";
 import { findingsOf, hasLapsed, idOf, stagesOf, type Task } from "../fleet/tasks/task.js";
 import { ownFields, viewTask } from "../fleet/tasks/task-view.js";
@@ -66,7 +66,8 @@ function headline(task: Task, { agent, now }: Reader): string {
 function leaseOf(task: Task, now: number): string {
   if (task.leaseEnd === undefined)
     return "You reported it blocked, and it stays so until it is answered or you report again.";
-  if (hasLapsed(task, now)) return "Your lease has run out: report now, or the next claim takes it over.";
+  if (hasLapsed(task, now))
+    return `Your lease has run out: report now, or the next claim ${isOnLastAttempt(task) ? "ends this last attempt" : "takes it over"}.`;
   const left = (end: number) => `${Math.ceil((end - now) / 60_000)} min`;
   const timeout = task.timeoutAt === undefined ? "" : ` This attempt must end within ${left(task.timeoutAt)}.`;
   return `Your lease ends in ${left(task.leaseEnd)}, and each report extends it.${timeout}`;

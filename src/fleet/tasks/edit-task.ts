@@ -46,7 +46,7 @@ export async function editTask(call: Call, id: string, fields: Record<string, un
       const checked = await checkTyped(asAssigner, tx, assignment, { schema: "task_assignment" });
       assignment.assigned_to = await call.engine.roster.resolve(assignment.assigned_to);
       changed = changedFields(before.assignment, assignment);
-      warnings = (checked?.warnings ?? []).filter((warning) => names.some((name) => warning.includes(name)));
+      warnings = (checked?.warnings ?? []).filter((warning) => names.some((name) => warning.startsWith(name)));
       if (changed.length === 0) return before;
       const [plan] = await planTasks(call, tx, [{ assignment, before }]);
       return revise(before, plan as Plan, actor, "edited");

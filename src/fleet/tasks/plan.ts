@@ -44,8 +44,12 @@ async function timesOf(change: Change, now: number): Promise<Pick<Plan, "due" | 
   }
   if (keeps(change, "not_before", "repeat", "timezone")) return { due, notBefore: before?.notBefore, run: before?.run };
   const notBefore = not_before ? parseTime(not_before) : undefined;
-  if (repeat === undefined) return { due, notBefore, run: undefined };
-  const run = (await import("./schedule.js")).firstRun(assignment, Math.max(notBefore ?? now, now), before?.run);
+  // Only a new not_before brings a waiting run forward.
+  const waiting = keeps(change, "not_before") && before?.run ? before : undefined;
+  if (repeat === undefined) return { due, notBefore: waiting ? waiting.notBefore : notBefore, run: undefined };
+  const { firstRun, afterLastRun } = await import("./schedule.js");
+  const from = Math.max(now, notBefore ?? now, (waiting && afterLastRun(waiting, repeat)) ?? now);
+  const run = firstRun(assignment, from, before?.run);
   // A run that has begun is not held back; the new schedule starts with the run after it.
   if (before?.attempt)
     return { due, notBefore: notBefore ?? before.notBefore, run: { ...run, at: Math.min(run.at, now), started: now } };

@@ -40,6 +40,14 @@ export function firstRun({ task_id, repeat, timezone }: TaskAssignment, from: nu
   return { series: task_id, number: 1, ...current, zone, at };
 }
 
+/** When a later run is due under a new number of seconds, which count from the run before it. */
+export function afterLastRun({ run, assignment, created }: Task, repeat: string | number): number | undefined {
+  if (!run || run.number === 1 || typeof repeat === "string") return undefined;
+  const last = typeof assignment.repeat === "number" ? run.at - assignment.repeat * 1000 : created;
+  // An earlier edit or a not_before may have moved this run, but the last one was over when this was made.
+  return Math.ceil(Math.min(last, created) + repeat * 1000);
+}
+
 /**
  * The run after one that has ended, unless the schedule names no later time. A run stands for every time up to its
  * start, and the next for all that passed while it ran.

@@ -131,7 +131,30 @@ describe.each(twoDoors)("time limits on $name", (door) => {
     pass(3600);
     expect((await builder.pending()).claimable).toBe(0);
     expect((await builder.task.list({ claimable: true })).tasks).toEqual([]);
-    expect((await builder.brief()).text).not.toContain("You can claim");
+    expect((await builder.brief()).text).not.toMatch(/You can claim|takes it over/);
     expect([await codeOf(builder.task.claim()), await stateOf("t")]).toEqual(["not_found", "failed"]);
+  });
+
+  test("an edit of its schedule does not start a waiting run", async () => {
+    const { memory, builder, assign, show } = await openFleet(door);
+    await assign("r", { repeat: 3600 });
+    await complete(builder, "r");
+    const first = Date.parse((await show("r@2")).task.available_at) - 3600_000;
+    const edit = async (fields) => (await memory.task.edit({ task_id: "r@2", ...fields })).task;
+    const hoursAfter = async (fields) => (Date.parse((await edit(fields)).available_at) - first) / 3600_000;
+    expect(await hoursAfter({ repeat: 86_400 })).toBe(24);
+    expect(await hoursAfter({ repeat: 1800 })).toBe(0.5);
+    expect(await hoursAfter({ repeat: null })).toBe(0.5);
+    expect((await edit({ not_before: inSeconds(-1) })).state).toBe("ready");
+  });
+
+  test("a past run says that its schedule goes on", async () => {
+    const { memory, builder, assign, show } = await openFleet(door);
+    await assign("r", { repeat: 3600 });
+    await complete(builder, "r");
+    const { message, details } = await failure(memory.task.cancel({ task_id: "r" }));
+    expect(message).toContain('Its schedule goes on in a task whose id starts with "r@"');
+    expect((await memory.task.list(details.next[0].input)).tasks[0].task_id).toBe("r@2");
+    expect((await show("r")).why).toContain('Its next run is "r@2"');
   });
 });

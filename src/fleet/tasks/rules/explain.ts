@@ -43,6 +43,7 @@ const named = ({ task_id, state }: UnmetDependency) => `${quoted(task_id)} (${re
 export function explain(task: Task, { unmet, deadEnd }: Upstream, now: number): Explanation {
   const { holder, message } = task;
   const said = message ? `: ${quoted(message)}` : "";
+  const nextRun = task.run?.next === undefined ? "" : ` Its next run is ${quoted(task.run.next)}.`;
   const it = (reason: Explanation["reason"], why: string, ...operations: string[]) => {
     return { reason, why, next: operations.map((operation) => stepOn(task, operation)) };
   };
@@ -69,10 +70,8 @@ export function explain(task: Task, { unmet, deadEnd }: Upstream, now: number): 
     case "subtasks":
       return it("subtasks", `Waiting for ${task.subtasks} of its subtasks to end.`);
     case "not_due":
-      return it(
-        "not_due",
-        `${task.state === "in_review" ? "Its review waits" : "Waiting"} until ${formatTime(holdup.until)}${said}.`,
-      );
+      if (task.state !== "in_review") return it("not_due", `Waiting until ${formatTime(holdup.until)}${said}.`);
+      return it("not_due", `Its review gave no verdict, and is tried again from ${formatTime(holdup.until)}.`);
     case "blocked": {
       const blockers = task.blockers ? ` by ${task.blockers.slice(0, 5).map(quoted).join(", ")}` : "";
       const why = `${holder} is blocked${blockers}${said}. It stays so until it is answered or released, or ${holder} reports again.`;
@@ -83,13 +82,12 @@ export function explain(task: Task, { unmet, deadEnd }: Upstream, now: number): 
         return it("reviewing", isLanding(task) ? "It is being landed." : `${holder} is reviewing it.`);
       return it("held", `${holder} is working on it${said}.`);
     case "completed":
-      return it("completed", `Completed by ${task.worker}${said}.`);
+      return it("completed", `Completed by ${task.worker}${said}.${nextRun}`);
     case "failed":
     case "cancelled": {
       const ended = `${task.state === "failed" ? "Failed" : "Cancelled"}${said}.`;
       const dismiss = task.state === "failed" ? ["task.cancel"] : [];
-      if (task.run?.next !== undefined)
-        return it(holdup.reason, `${ended} Its next run is ${quoted(task.run.next)}.`, ...dismiss);
+      if (nextRun) return it(holdup.reason, ended + nextRun, ...dismiss);
       return it(holdup.reason, `${ended} A retry reopens it.`, "task.retry", ...dismiss);
     }
   }

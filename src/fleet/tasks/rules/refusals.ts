@@ -21,6 +21,11 @@ export function describeState(task: Task, now: number): [text: string, details: 
     const until = holdup && "until" in holdup && { available_at: formatTime(holdup.until) };
     return [text, { reason: holdup?.reason ?? task.state, ...(next.length > 0 && { next }), ...until }];
   };
+  if (task.run?.next !== undefined) {
+    const text = `is a past run (${task.state}). Its schedule goes on in a task whose id starts with ${quoted(`${task.run.series}@`)}.`;
+    const next = [{ operation: "task.list", input: { assigned_to: task.assignment.assigned_to } }];
+    return [text, { reason: task.state, next }];
+  }
   switch (holdup?.reason) {
     case "dependencies":
     case "subtasks":
