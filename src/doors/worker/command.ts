@@ -66,9 +66,9 @@ export class Command {
     return this.child.exitCode !== null || this.child.signalCode !== null;
   }
 
-  stop(): Promise<void> {
+  stop(graceMs = GRACE_MS): Promise<void> {
     this.wasInterrupted ||= !this.hasExited;
-    this.stopping ??= this.endAll();
+    this.stopping ??= this.endAll(graceMs);
     return this.stopping;
   }
 
@@ -87,13 +87,13 @@ export class Command {
     return { code, signal };
   }
 
-  private async endAll(): Promise<void> {
+  private async endAll(graceMs: number): Promise<void> {
     const { tree } = this;
     if (!tree) return void this.child.kill();
-    const deadline = performance.now() + GRACE_MS;
+    const deadline = performance.now() + graceMs;
     if (this.stopSignal !== "SIGTERM" && this.child.kill(this.stopSignal)) {
       // A shell's background jobs ignore SIGINT, so what is left still gets SIGTERM.
-      await Promise.race([once(this.child, "exit"), sleep(GRACE_MS / 2, undefined, { ref: false })]);
+      await Promise.race([once(this.child, "exit"), sleep(graceMs / 2, undefined, { ref: false })]);
     }
     let isAlive = await tree.signal("SIGTERM");
     // KILL goes out more than once, since a process may start another just before it dies.

@@ -28,14 +28,14 @@ function launch(argv: Launch["argv"], { verdict, onStderr }: PlainCommandOptions
   const { claim, env, note } = run;
   const [stdout, stderr] = [new Tail(limits.workerOutput.stdout), new Tail(limits.workerOutput.stderr)];
   const records = new PrintedRecords(run);
-  let hasWarned = false;
+  let hasQuoted = false;
   const reader = new StdoutReader({
     text: (text) => stdout.add(text),
     broken: (why) => records.refuse(`a record that cannot be read. ${why}`),
     record: (record) => records.take(record),
     quoted() {
-      if (!hasWarned) run.notice(QUOTED);
-      hasWarned = true;
+      if (!hasQuoted) run.notice(QUOTED);
+      hasQuoted = true;
     },
   });
   return {
@@ -60,7 +60,7 @@ function launch(argv: Launch["argv"], { verdict, onStderr }: PlainCommandOptions
       await records.sent();
       const { final, problem } = records;
       const output = { stdout: `${stdout}`, stderr: `${stderr}` };
-      return resultOf({ ...ending, ...output, final, problem, verdict, review: claim.review });
+      return resultOf({ ...ending, ...output, final, problem, hasQuoted, verdict, review: claim.review });
     },
   };
 }

@@ -12,6 +12,8 @@ export const operationFor = {
   audit_report: "task.audit",
 } as const satisfies Record<RecordName, string>;
 
+export const aRecord = (name: RecordName): string => `${name === "audit_report" ? "an" : "a"} ${name}`;
+
 const REFUSALS: ErrorCode[] = ["invalid", "usage", "not_found", "conflict", "forbidden", "too_large"];
 
 /** The store said no to a record, as opposed to being in trouble itself. */
@@ -47,14 +49,14 @@ export class PrintedRecords {
     for (const [field, value] of Object.entries(own)) {
       if (fields[field] === undefined) fields[field] = value;
       if (fields[field] === value) continue;
-      this.refuse(`a ${name} whose ${field} is not ${JSON.stringify(value)}. Leave the field out.`);
+      this.refuse(`${aRecord(name)} whose ${field} is not ${JSON.stringify(value)}. Leave the field out.`);
       return;
     }
     if (name !== "task_assignment" && fields.task_id === undefined) fields.task_id = names.task_id;
 
     // The worker would never hear of that claim.
     if (fields.claim_next !== undefined || record.value.claim_next !== undefined) {
-      this.refuse(`a ${name} with claim_next. Leave the field out: the worker claims.`);
+      this.refuse(`${aRecord(name)} with claim_next. Leave the field out: the worker claims.`);
       return;
     }
 
@@ -78,7 +80,7 @@ export class PrintedRecords {
       for (const warning of warnings) this.run.notice(warning);
     } catch (error) {
       if (!isRefusal(error)) this.trouble = error;
-      else this.refuse(`a ${name} that was refused. ${error.message}`);
+      else this.refuse(`${aRecord(name)} that was refused. ${error.message}`);
     }
   }
 }

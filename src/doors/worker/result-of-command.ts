@@ -7,6 +7,8 @@ export interface FinishedCommand extends Ending {
   verdict: "record" | "exit-code" | undefined;
   final: PrintedRecord | undefined;
   problem: string | undefined;
+  /** It printed JSON that looked like a record and was taken as text. */
+  hasQuoted: boolean;
   /** What was not a record. */
   stdout: string;
   stderr: string;
@@ -20,9 +22,11 @@ const CANNOT_RUN = [126, 127];
 export const CHECK_THE_COMMAND = "Check the command, and that its programs are on the PATH.";
 const NO_VERDICT =
   "The reviewer printed no audit_report, so there is no verdict. If its exit code is its verdict, run it with --verdict exit-code.";
+const QUOTED_VERDICT =
+  'There is no verdict: JSON that follows other text is taken as text. Print it as {"type": "audit_report", "data": {...}}.';
 
 export function resultOf(command: FinishedCommand): Result {
-  const { review, verdict, code, signal, stopped, final, problem, stdout, stderr } = command;
+  const { review, verdict, code, signal, stopped, final, problem, hasQuoted, stdout, stderr } = command;
   const withOutput = (cause = "") => [cause, stderr, stdout].filter(Boolean).join("\n");
   const error = (cause?: string): Result => ({ is: "error", message: withOutput(cause) });
   const record: Result | undefined = final && !problem ? { is: "record", record: final, output: stdout } : undefined;
@@ -40,6 +44,7 @@ export function resultOf(command: FinishedCommand): Result {
       : error(`The command printed a success, and then exited with code ${code}.`);
   }
   if (!review) return code === 0 ? { is: "completed", message: stdout } : error(exited);
-  if (verdict !== "exit-code" || code > 1) return error(code === 0 ? NO_VERDICT : exited);
+  const noVerdict = hasQuoted ? QUOTED_VERDICT : NO_VERDICT;
+  if (verdict !== "exit-code" || code > 1) return error(code === 0 ? noVerdict : exited);
   return code === 0 ? { is: "pass", message: stdout } : { is: "fail", message: withOutput(exited) };
 }

@@ -47,7 +47,7 @@ export async function runProcess(
   let wasCut = false;
   const stop = () => {
     wasCut ||= !finish.aborted && !command.hasExited;
-    void command.stop();
+    void command.stop(watchdog.cause?.graceMs);
   };
   for (const signal of [watchdog.signal, finish]) {
     if (signal.aborted) stop();

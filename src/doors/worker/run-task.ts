@@ -2,7 +2,7 @@ import { hasCode, MemorySyncError, messageOf } from "../../errors.js";
 import { AttemptLog } from "./attempt-log.js";
 import { type Claim, type HeldTask, standingOf } from "./held-task.js";
 import { type Attempt, failuresOf, isOpen, STOPS, unlessOver } from "./hold.js";
-import { isRefusal } from "./printed-records.js";
+import { aRecord, isRefusal } from "./printed-records.js";
 import type { Launch, Result, Run, Usage } from "./program.js";
 import { isCompletion, type Reported, type RunResult, report } from "./report.js";
 import type { Rest } from "./rest.js";
@@ -25,6 +25,9 @@ export interface Worker {
 const fitsVariable = (text: string) => text.length <= 4096 && !text.includes("\0");
 
 const LOST: Stop = { reason: "The attempt is over.", spend: false, voidsResult: true };
+
+/** The task's timeout has already passed, so a rival may start on it at any moment. */
+const OVERRAN: Stop = { ...STOPS.timeout, graceMs: 1000 };
 
 /** For a program that has handed its own task back. A host prints its usage last. */
 const LAST_WORDS_SECONDS = 15;
@@ -101,7 +104,7 @@ export class TaskRun {
     if (timeout_at !== this.held.claim.task.timeout_at) watchdog.forgetTaskTimeout();
     if (reason === "handed_back") watchdog.stopIn(LAST_WORDS_SECONDS, LOST);
     else if (standing === "lost") watchdog.stop(LOST);
-    else if (stop && standing !== "reported") watchdog.stop(STOPS[stop]);
+    else if (stop && standing !== "reported") watchdog.stop(stop === "timeout" ? OVERRAN : STOPS[stop]);
     const lingerSeconds = this.launch?.lingerSeconds;
     // An agent that was blocked may find its own answer, and go on.
     const isLingering = standing !== "held";
@@ -227,7 +230,7 @@ export class TaskRun {
       return sent;
     } catch (error) {
       if (!isRefusal(error) || result.is === "error" || result.is === "stopped") throw error;
-      const what = result.is === "record" ? `The command printed a ${result.record.name} that` : "Its result";
+      const what = result.is === "record" ? `The command printed ${aRecord(result.record.name)} that` : "Its result";
       return { is: "error", message: `${what} was refused. ${error.message}` };
     }
   }

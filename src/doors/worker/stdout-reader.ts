@@ -22,6 +22,8 @@ export interface StdoutListener {
 
 const startsJson = /^\s*(\{|\[\s*(\{|$))/;
 
+const codeFence = /^\s*```\w*\s*$/;
+
 /** A line of text longer than this is passed on in pieces. */
 const LONG_LINE = 65_536;
 
@@ -37,6 +39,9 @@ export class StdoutReader {
   /** `line` continues one whose start has been passed on. */
   private isMidLine = false;
   private hasText = false;
+  /** A code fence before any text, kept back until it is known whether a record follows. */
+  private fence = "";
+  private isInFence = false;
   private lastWord: { text: string; take(): void } | undefined;
 
   constructor(private readonly listener: StdoutListener) {}
@@ -58,6 +63,7 @@ export class StdoutReader {
 
   end(): void {
     this.flush();
+    this.listener.text(this.fence);
     this.lastWord?.take();
   }
 
@@ -112,17 +118,24 @@ export class StdoutReader {
       return;
     }
     this.dropLastWord();
+    if (this.fence) [this.fence, this.isInFence] = ["", true];
     if (!this.hasText || records.some(({ isNamed }) => isNamed) || (problem && looksNamed(text))) take();
     else if (problem ? looksLikeBadNews(text) : records.every(isBadNews)) this.lastWord = { text: asText, take };
     else this.quote(asText);
   }
 
   private text(text: string): void {
-    if (text.trim() !== "") {
-      this.dropLastWord();
-      this.hasText = true;
+    const isBlank = text.trim() === "";
+    // A model that is told to print only JSON still puts it in a fence.
+    const isFence = !this.hasText && !this.fence && codeFence.test(text);
+    if (isFence && this.isInFence) this.isInFence = false;
+    else if (isFence || (this.fence && isBlank)) this.fence += text;
+    else {
+      if (!isBlank) this.dropLastWord();
+      this.hasText ||= !isBlank;
+      this.listener.text(this.fence + text);
+      this.fence = "";
     }
-    this.listener.text(text);
   }
 
   private quote(text: string): void {

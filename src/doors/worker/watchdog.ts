@@ -1,3 +1,4 @@
+import { GRACE_MS } from "./command.js";
 import { STOPS } from "./hold.js";
 
 /** Why a run was cut short. */
@@ -6,6 +7,8 @@ export interface Stop {
   spend: boolean;
   /** What its program had printed by then is not its last word. */
   voidsResult?: boolean;
+  /** How long its program may take to end, if less than usual. */
+  graceMs?: number;
 }
 
 export const WORKER_STOPPED: Stop = { reason: "The worker was stopped.", spend: false, voidsResult: true };
@@ -34,7 +37,9 @@ export class Watchdog {
     if (limit !== undefined) this.timeout = timer(limit, () => this.stop({ ...STOPS.timeout, reason }));
     // At the timeout itself a waiting rival takes the task over, before this run has saved its work or reported.
     if (taskTimeout === null) return;
-    this.taskTimeout = timer(Math.max(0.98 * taskTimeout, taskTimeout - 5), () => this.stop(STOPS.timeout));
+    const margin = Math.min(taskTimeout / 20, (2 * GRACE_MS) / 1000);
+    // Half is the program's, to end in, and half is for the report.
+    this.taskTimeout = timer(taskTimeout - margin, () => this.stop({ ...STOPS.timeout, graceMs: margin * 500 }));
   }
 
   /** The task's timeout was edited, or paused by a question. The store says when it has passed. */

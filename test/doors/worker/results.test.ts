@@ -137,3 +137,13 @@ describe("a review with --verdict exit-code", () => {
     expect(await task()).toMatchObject(expected);
   });
 });
+
+test("a reviewer whose pass follows prose is told to use an envelope, not its exit code", async () => {
+  const { memory, assign, once } = await fleet();
+  await assign({ review_by: "auditor" });
+  await memory.as("builder").task.update({ task_id: "t", status: "completed", message: "Built" });
+  await once(printing("Looks fine.", { verdict: "pass", overall_score: 90, findings: [] }), { agent: "auditor" });
+  const { handover, why } = await memory.task.show({ task_id: "t" });
+  expect(handover.at(-1).message).toMatch(/^There is no verdict: .*"type": "audit_report"/);
+  expect(why).toMatch(/^Its review gave no verdict/);
+});

@@ -40,6 +40,8 @@ test.each([
   "[INFO] status: fine\n",
   "{ not json }\n",
   "[]\n",
+  "```\n",
+  '```json\n\n{"a":1}\n```\n',
   `It said:\n${line}\nand then worked.\n`,
   `It said:\n\`\`\`json\n${line}\n\`\`\`\n`,
   "It said:\n{'status': 'failed'}\nand then worked.\n",
@@ -54,6 +56,11 @@ test.each([
   'Trying\n{"type":"status_update","da\n',
 ])("the record in %j is broken, not skipped", (text) => {
   expect(read(text)).toMatchObject({ records: [], broken: 1 });
+});
+
+test("records in code fences count while there is no other text, and leave none", () => {
+  const fenced = `\`\`\`json\n${JSON.stringify(failed, null, 2)}\n\`\`\`\n`;
+  expect(read(fenced, fenced)).toEqual({ text: "", records: Array(2).fill(["status_update", failed]), broken: 0 });
 });
 
 test("a record past the size limit is broken, not skipped", () => {

@@ -120,6 +120,13 @@ test("at a task's timeout the run is stopped in time for its record to count, be
   expect(await task()).toMatchObject({ state: "completed", attempt: 1 });
 });
 
+test("a program that ignores SIGTERM gets no grace past its task's timeout", async () => {
+  const { memory, run, task, file } = await inProcess();
+  await memory.task.edit({ task_id: "t", timeout: 1 });
+  await run({ program: plainCommand(shell(`trap '' TERM; echo '{"status":"completed"}'; sleep 5; echo x > late`)) });
+  expect([(await task()).state, file("late")]).toEqual(["completed", ""]);
+});
+
 test("a program that stalls in its own back-off from a rate limit costs no attempt", async () => {
   const { run, task } = await inProcess();
   await run({
