@@ -1,6 +1,7 @@
 import { limits } from "../limits.js";
-import type { Call } from "../memory/calls/call.js";
+import { type Call, OPERATOR } from "../memory/calls/call.js";
 import * as out from "../schemas/output.js";
+import { keyPart } from "../storage/key-space.js";
 import { formatTime } from "../time/iso.js";
 import { BudgetView, readBudgets } from "./controls/budgets.js";
 import { readPauses } from "./controls/stops.js";
@@ -10,7 +11,7 @@ import { allowedOperations } from "./tasks/permissions.js";
 import { explainStored, explanationFields, listedTitle } from "./tasks/show-task.js";
 import { type Task, type TaskState, taskStates } from "./tasks/task.js";
 import { mapTasks, readTasks } from "./tasks/task-entries.js";
-import { openByAssigner, taskCounts } from "./tasks/task-index.js";
+import { indexKeys, indexRow, openByAssigner, taskCounts } from "./tasks/task-index.js";
 import { problems, type TaskView, taskFields, viewTask } from "./tasks/task-view.js";
 
 const summarized = [
@@ -49,6 +50,7 @@ export const Board = out.object(
       out.extend(BoardTask, { problem: out.literal(...problems), ...explanationFields }, "TroubledTask"),
     ),
     more: out.noted(out.boolean, "More tasks need attention than are listed"),
+    approvals: out.noted(out.array(BoardTask), "The first tasks that wait for the operator's verdict"),
     paused: out.noted(out.strings, "Agents and roles; * is the whole fleet"),
     floods: out.noted(
       out.array(out.object({ agent: out.string, open_tasks: out.integer }, "Flood")),
@@ -82,8 +84,9 @@ function shareOut(troubled: Troubled[], limit: number): Troubled[] {
 export async function readBoard({ engine, caller }: Call, limit: number): Promise<Board> {
   const { store, roster, settings } = engine;
   const summary = await store.read((backend) => backend.summary());
-  const [troubled, paused, budgets, ...heldLanes] = await Promise.all([
+  const [troubled, unapproved, paused, budgets, ...heldLanes] = await Promise.all([
     needingAttention(store, limit + 1),
+    store.scan({ ...indexKeys.range("review", keyPart(OPERATOR)), limit }),
     readPauses(store),
     readBudgets(engine, summary.now),
     ...(["in_progress", "reviewing", "blocked"] as const).map((lane) => laneRows(store, lane, { limit: MOST_HELD })),
@@ -99,15 +102,15 @@ export async function readBoard({ engine, caller }: Call, limit: number): Promis
     const { unmet: _, ...explanation } = await explainStored(store, task, now);
     attention.push({ ...summarize(task, now), problem, ...explanation, allowed: allowedOperations(caller, task, now) });
   }
-  const held = await mapTasks(
-    store,
-    [...new Set(heldLanes.flat().map(({ id }) => id))],
-    (task, now) => task && summarize(task, now),
-  );
+  const summarizeAll = async (rows: { id: string }[]) => {
+    const ids = [...new Set(rows.map(({ id }) => id))];
+    return (await mapTasks(store, ids, (task, now) => (task ? [summarize(task, now)] : []))).flat();
+  };
+  const held = await summarizeAll(heldLanes.flat());
 
   const lastActive = new Map(summary.agents.map((tally) => [tally.agent, formatTime(tally.lastActive)]));
   const agents = Array.from(await roster.agents(summary), ([id, roles]) => {
-    const holding = held.filter((task): task is BoardTask => task?.holder === id);
+    const holding = held.filter((task) => task.holder === id);
     return { id, roles: [...roles], last_active: lastActive.get(id) ?? null, holding };
   });
   const flood = Math.max(1, (settings.limits?.openTasks ?? limits.agent.openTasks) / 2);
@@ -120,6 +123,7 @@ export async function readBoard({ engine, caller }: Call, limit: number): Promis
     counts: taskCounts(summary.counters),
     attention,
     more: troubled.length > limit,
+    approvals: await summarizeAll(unapproved.entries.map(indexRow)),
     paused,
     floods: floods.map(([agent, open_tasks]) => ({ agent, open_tasks })),
     budgets,

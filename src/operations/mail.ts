@@ -3,6 +3,7 @@ import { actions } from "../fleet/apply-records.js";
 import { countUnread } from "../fleet/mail/inboxes.js";
 import { acknowledge, acknowledgeAll, listSent, readInbox, readThread, TrackedMessage } from "../fleet/mail/mailbox.js";
 import { Message } from "../fleet/mail/message.js";
+import { warnOfUnanswered } from "../fleet/mail/send.js";
 import { tick } from "../fleet/notices/tick.js";
 import { limits } from "../limits.js";
 import { authorOf, type Call, isOperator, OPERATOR } from "../memory/calls/call.js";
@@ -51,7 +52,8 @@ export const mailOperations = {
         async (tx) => {
           const { record, warnings } = await checkDraft(call, tx, "coordination_message", draft);
           const { recipients } = await actions.coordination_message(call, tx, record);
-          return { message_id: record.message_id, recipients, warnings };
+          const unanswered = await warnOfUnanswered(tx, record);
+          return { message_id: record.message_id, recipients, warnings: [...warnings, ...unanswered] };
         },
         actingAgent(call, draft.fields.sender),
       );

@@ -126,7 +126,7 @@ function report(call: Call, type: "status_update" | "builder_output" | "audit_re
     const task = await actions[type](call, tx, record as never);
     if (fields.status === "completed" && task.state === "waiting") {
       warnings.push(
-        `It is not completed yet: it waits for ${task.subtasks} open subtasks, and is claimed again with their results.`,
+        `It is not completed yet: it waits for ${task.subtasks} open subtask${task.subtasks === 1 ? "" : "s"}, and is claimed again with their results.`,
       );
     }
     return { task, warnings };

@@ -6,6 +6,7 @@ import { quoted, Refusal } from "../refusal.js";
 import { isSameRecord } from "../same-record.js";
 import { arrival } from "../sort-keys.js";
 import { LANDING } from "../tasks/task.js";
+import { readTasks } from "../tasks/task-entries.js";
 import { backlogKey, deliver } from "./inboxes.js";
 import { mayRead, messageKey, noSuchMessage, parseMessage, type StoredMessage, threadOf } from "./message.js";
 
@@ -26,6 +27,14 @@ export async function send(call: Call, tx: Transaction, record: CoordinationMess
   const message = { record, recipients, time: tx.now, order: arrival(tx.now), thread: parent && threadOf(parent) };
   deliver(tx, message, await countAgainstLimit(call, tx, message));
   return message;
+}
+
+/** A reply to a task's question looks like its answer, but the next attempt never sees it. */
+export async function warnOfUnanswered(tx: Transaction, { reply_to }: CoordinationMessage): Promise<string[]> {
+  const parent = reply_to ? parseMessage((await tx.values([messageKey(reply_to)]))[0]) : undefined;
+  const id = parent?.cause === "question" ? parent.record.task_id : undefined;
+  if (id === undefined || (await readTasks(tx.store, [id])).tasks[0]?.state !== "blocked") return [];
+  return [`Task ${quoted(id)} is still blocked, as mail does not answer its question. Answer the task itself.`];
 }
 
 /** False for a sender that has no limit. */

@@ -115,6 +115,22 @@ test("the board names a flood, and its printed command undoes it in bulk", async
   });
 });
 
+test("the board shows work that awaits a person's verdict", async () => {
+  const { $ } = fleet();
+  await $("task assign --task-id t --assigned-to builder --title Ship --description D --review-by human");
+  await $("task update t completed --agent builder");
+  expect(await $("board")).toContain("Awaits the operator's verdict\n  t  Ship");
+  await $("task audit t pass --overall-score 100 --findings []");
+  expect(await $("board")).not.toContain("Awaits");
+});
+
+test("the command under a failed run's notice works, though the run cannot be retried", async () => {
+  const { $, follow } = fleet();
+  await $("task assign --task-id t --assigned-to builder --title T --description D --repeat 1h");
+  await $("task update t failed --agent builder");
+  expect(await follow(await $("mail inbox"), "task")).toContain('Its next run is "t@2"');
+});
+
 test("a pause and a spent budget show on the board, in a refused claim and in the briefing", async () => {
   const { $, assign, save, follow, tryTo } = fleet();
   save("config.json", '{"sharedMemory": {"budget": {"tokensPerDay": 10000, "usdPerDay": 5}}}');

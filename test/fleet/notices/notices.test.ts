@@ -5,6 +5,17 @@ import { agentProcess, CLEAN_EXIT } from "../../support/processes.js";
 import { openForTest } from "../../support/server.js";
 
 describe.each(doors)("the operator's mail on $name", (door) => {
+  test("a reply by mail to a question is told that the task is still blocked", async () => {
+    const { memory, builder, coordinator, assign } = await openFleet(door);
+    await assign("t");
+    await builder.task.update({ task_id: "t", status: "blocked", message: "Which colour?" });
+    const reply_to = (await coordinator.mail.inbox()).messages[0].message_id;
+    const reply = () => coordinator.mail.send({ recipient: "builder", subject: "Re", body: "Green", reply_to });
+    expect((await reply()).warnings).toEqual([expect.stringContaining('Task "t" is still blocked')]);
+    await memory.task.answer({ task_id: "t", message: "Green" });
+    expect((await reply()).warnings).toEqual([]);
+  });
+
   test("each cause is told once, even when acknowledged, and a notice whose cause has ended goes by itself", async () => {
     const { memory, builder, assign, pass } = await openFleet(door);
     await assign("dead");

@@ -87,10 +87,12 @@ export const renderBoard: Renderer<"board"> = async (board, context) => {
     layout.table(problems, { fit: true, margin: "  " }),
     board.more && "  There are more: raise --limit.",
   );
+  const approvals = board.approvals.map(({ task_id, title }): Row => [task_id, title]);
   return paragraphs(
     totals(layout, board),
     alarms,
     layout.section("Needs attention", attention),
+    layout.section("Awaits the operator's verdict", layout.table(approvals, { fit: true, margin: "  " })),
     agents(layout, board),
     budgetsSection(layout, board.budgets),
     await landed(layout, board, context),

@@ -23,11 +23,10 @@ function letter(layout: Layout, message: Message & { unread_by?: string[] }): st
   );
 }
 
-/** What a notice about a task asks for. */
+/** What a notice about a task asks for. A failure has no one remedy: a run of a schedule cannot be retried. */
 const remedies: Partial<Record<NoticeCause, string>> = {
   question: "task.answer",
   approval: "task.audit",
-  failure: "task.retry",
 };
 
 export const renderInbox: Renderer<"mail.inbox"> = async ({ messages, more }, context) => {
