@@ -69,10 +69,15 @@ export class Conversation {
     const tool = this.tools.find(({ name }) => name === called);
     if (!tool) throw new MemorySyncError("usage", noSuchTool(called, this.tools));
     const { entry } = tool;
-    const given = normalise(sent, tool.accepts);
+    let given = normalise(sent, tool.accepts);
+    const name = operationOf(tool, given);
+    // Only now is it known which blanks are meant, such as a finding's empty sources. A blank id never is.
+    const required = (operations[name] as Operation).input.required?.filter((field) => field !== "task_id") ?? [];
+    if (required.some((field) => !(field in given))) {
+      given = normalise(sent, { ...tool.accepts, required: [...(tool.accepts.required ?? []), ...required] });
+    }
     refuseRoundedIntegers(given);
     const offset = entry.paged ? takeOffset(given) : 0;
-    const name = operationOf(tool, given);
     const input = inputFor(name, tool, given, notes);
     if (this.pin) applyPin(name, input, this.pin);
 

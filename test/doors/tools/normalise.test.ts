@@ -64,6 +64,12 @@ test.each(Object.entries(blanks))("every tool takes %s in each field that is not
   expect((await owner.call("task.show", { task_id: "g" })).task).toMatchObject({ state: "ready", review_by: null });
 });
 
+test.each([[[]], ["[]"], [[{ url: "", title: "" }]]])("a finding may have %j as its sources", async (sources) => {
+  const { coordinator, owner } = await openTools();
+  const { json } = await coordinator("finding_share", { topic: "oak", summary: "S", confidence: 1, sources, key: "" });
+  expect((await owner.call("read", { key: json?.key })).value.data.sources).toEqual([]);
+});
+
 test("a field of the tool's other use is dropped, and a tool that writes says so", async () => {
   const { coordinator, assign } = await openTools();
   await coordinator("write", { key: "k", value: 1 });
