@@ -1,6 +1,6 @@
 import RandExp from "randexp";
 import { flatten } from "./describe.js";
-import { toRegExp } from "./pattern-syntax.js";
+import { toRegExp, withAsciiClasses } from "./pattern-syntax.js";
 import type { JsonSchema } from "./record-type.js";
 import { anything, conjuncts, link, type Node } from "./schema-graph.js";
 import { accepts, asStored } from "./validator.js";
@@ -117,7 +117,7 @@ function* texts(node: Node, name: string, nth: number): Generator<string> {
   let seed = 1 + nth;
   for (const longest of [3, 3, 3, 3, 8, 8, 8, 8, 20, 20, 20, 20]) {
     try {
-      const generator = Object.assign(new RandExp(toRegExp(node.pattern)), { max: longest });
+      const generator = Object.assign(new RandExp(toRegExp(withAsciiClasses(node.pattern))), { max: longest });
       let room = 100_000;
       // Seeded, so that a schema always shows the same example.
       generator.randInt = (low, high) => {

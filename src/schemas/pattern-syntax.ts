@@ -13,9 +13,31 @@ const replacements: Record<string, string> = {
   "}": "\\}",
 };
 
+const WORD = String.raw`\p{L}\p{M}\p{Nd}\p{Nl}\p{Pc}\u200c\u200d`;
+const NOT_WORD = String.raw`\p{No}\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}\p{S}\p{Z}\p{C}`;
+
+/** What these mean in Python and Rust, and here after a leading (?u). JavaScript's own are ASCII. */
+const unicodeInClass: Record<string, string> = { "\\w": WORD, "\\W": NOT_WORD, "\\d": "\\p{Nd}", "\\D": "\\P{Nd}" };
+const unicodeAlone: Record<string, string> = {
+  ...unicodeInClass,
+  "\\w": `[${WORD}]`,
+  "\\W": `[^${WORD}]`,
+  "\\b": `(?:(?<=[${WORD}])(?![${WORD}])|(?<![${WORD}])(?=[${WORD}]))`,
+  "\\B": `(?:(?<=[${WORD}])(?=[${WORD}])|(?<![${WORD}])(?![${WORD}]))`,
+};
+const leadingFlags = /^(?:\(\?[imsu]+\))*/;
+
+/** The pattern as Python and Rust read it. One that means the same everywhere stays as it is. */
+export const withUnicodeClasses = (pattern: string): string =>
+  pattern.match(escapes)?.some((each) => each in unicodeAlone) ? `(?u)${pattern}` : pattern;
+
+export const withAsciiClasses = (pattern: string): string =>
+  pattern.replace(leadingFlags, (flags) => flags.replaceAll("u", "").replaceAll("(?)", ""));
+
 /** Throws a SyntaxError for what cannot be said in JavaScript. */
 export function toRegExp(pattern: string): RegExp {
-  const [prefix = "", flags = ""] = /^\(\?([imsu]+)\)/.exec(pattern) ?? [];
+  const [prefix = ""] = leadingFlags.exec(pattern) ?? [];
+  const flags = prefix.replace(/\W/g, "");
   // Rust nests classes, as in [[:alpha:]]. Their second "]" must not be taken for text.
   const mayNest = pattern.match(tokens)?.some((token) => /^\[(?:\\.|[^\\])*\[/s.test(token));
   const source = pattern.slice(prefix.length).replace(tokens, (token) => {
@@ -24,8 +46,16 @@ export function toRegExp(pattern: string): RegExp {
     if (token.startsWith("{,")) return `{0${token.slice(1)}`;
     return replacements[token] ?? (token.startsWith("[") ? plainHyphens(token) : token).replace(escapes, strictEscape);
   });
-  return new RegExp(source, [...new Set(`${flags}u`)].join(""));
+  return new RegExp(
+    flags.includes("u") ? source.replace(tokens, inAnyScript) : source,
+    [...new Set(`${flags}u`)].join(""),
+  );
 }
+
+const inAnyScript = (token: string) =>
+  token.startsWith("[")
+    ? token.replace(escapes, (each) => unicodeInClass[each] ?? each)
+    : (unicodeAlone[token] ?? token);
 
 /** In [\w-.] the hyphen is text, since no range starts or ends at a class. */
 const plainHyphens = (characterClass: string) =>

@@ -1,5 +1,5 @@
 import { isObject } from "../json/value.js";
-import { toRegExp } from "./pattern-syntax.js";
+import { toRegExp, withUnicodeClasses } from "./pattern-syntax.js";
 import type { JsonSchema } from "./record-type.js";
 
 /** A schema as `link` leaves it: no references, no booleans below it, and 2020-12's names for draft-07's keywords. */
@@ -134,19 +134,34 @@ export function link(document: JsonSchema): Node {
       targetOf ??= referencesIn(document);
       node.allOf = [nodeOf(targetOf(schema)), ...(node.allOf ?? [])];
     }
-    normalize(node);
   }
+  const isPydantic = document.$schema === undefined && [...nodes.keys()].some(isPydanticModel);
+  for (const node of nodes.values()) normalize(node, isPydantic ? withUnicodeClasses : (pattern) => pattern);
   linked.set(document, root);
   return root;
 }
 
-function normalize(node: Node): void {
+/** Pydantic names no dialect, but it titles each model, and gives a field such as `home_town` the title "Home Town". */
+function isPydanticModel({ title, properties }: JsonSchema): boolean {
+  const titleOf = (name: string) =>
+    name
+      .replace(/(\p{L})(\p{L}*)/gu, (_, first, rest) => first.toUpperCase() + rest.toLowerCase())
+      .replaceAll("_", " ")
+      .trim();
+  const isTitled = ([name, field]: [string, unknown]) => isObject(field) && field.title === titleOf(name);
+  return title !== undefined && isObject(properties) && Object.entries(properties).some(isTitled);
+}
+
+function normalize(node: Node, asMeant: (pattern: string) => string): void {
+  if (node.pattern !== undefined) node.pattern = asMeant(node.pattern);
   if (node.type) node.type = [node.type].flat();
   // A bigint is an integer, which TypeBox keeps as a type of its own.
   if (node.type?.some((name) => name === "integer" || name === "number")) node.type.push("bigint");
   if (node.patternProperties) {
     const entries = Object.entries(node.patternProperties);
-    node.patternProperties = Object.fromEntries(entries.map(([pattern, rule]) => [toRegExp(pattern).source, rule]));
+    node.patternProperties = Object.fromEntries(
+      entries.map(([pattern, rule]) => [toRegExp(asMeant(pattern)).source, rule]),
+    );
   }
   if ("const" in node && !node.enum) {
     node.enum = [node.const];

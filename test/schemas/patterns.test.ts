@@ -3,6 +3,8 @@ import { IsRegex } from "typebox/format";
 import { expect, test } from "vitest";
 import { linearTest } from "../../src/schemas/linear-pattern.js";
 import { toRegExp } from "../../src/schemas/pattern-syntax.js";
+import { link } from "../../src/schemas/schema-graph.js";
+import { accepts, asStored } from "../../src/schemas/validator.js";
 
 const inClass =
   String.raw`a b-k 0-9 \d \D \w \W \s \S \b \- \] \\ . [ : ^ $ é 😀 \n \u00e9 \u{1F600} \ud83d\ude00 \p{L} \P{Lu}`.split(
@@ -55,4 +57,25 @@ test("white space is what it is in JavaScript, for every character", () => {
 
 test.each([String.raw`(a)\1`, "(?=a)", "(?<!a)b", "a{1001}", "a{01}"])("/%s/ is left to JavaScript", (source) => {
   expect(linearTest(toRegExp(source))).toBeUndefined();
+});
+
+test.each([
+  ["Pydantic's", true, { title: "Person" }, { title: "Home Town" }],
+  ["one that asks for it", true, {}, { pattern: "(?u)^\\w+$" }],
+  [
+    "Zod's",
+    false,
+    { $schema: "https://json-schema.org/draft/2020-12/schema", title: "Person" },
+    { title: "Home Town" },
+  ],
+  ["TypeBox's", false, { title: "Person" }, {}],
+])("in a schema that is %s, whether \\w takes any script is %s", (_, takes, model, field) => {
+  const schema = link({ ...model, type: "object", properties: { home_town: { pattern: "^\\w+$", ...field } } });
+  const verdicts = ["Bonn", "Köln", "a b"].map((home_town) => accepts(schema, asStored({ home_town })));
+  expect(verdicts).toEqual([true, takes, false]);
+});
+
+test("words and digits in any script are matched in linear time", () => {
+  const matches = linearTest(toRegExp(String.raw`(?u)^([^\W\d]+\s?)+\d$`));
+  expect(["Köln Süd ٣", `${"Köln ".repeat(50)}!`].map(matches)).toEqual([true, false]);
 });
