@@ -29,7 +29,11 @@ export interface Step {
   position: Position;
   apply?: (tables: IndexTables<Position>) => void;
   rows: number;
+  /** It holds a value that takes far longer to index than a step should. */
+  isHuge?: boolean;
 }
+
+const holdsHuge = (rows: { value: string | null }[]) => (rows.at(-1)?.value?.length ?? 0) > STEP.characters;
 
 const witnessOf = ({ revision, time, key, op }: Change) => JSON.stringify([revision, time, op, key]);
 
@@ -68,7 +72,7 @@ export async function nextStep(
   }
   const rows = rowsAfter(position, changes.length, news.length);
   const next = { id: head.id, after: last.revision - 1, witness: witnessOf(last), through, rows };
-  return { position: next, apply: (index) => index.update(entries), rows: changes.length };
+  return { position: next, apply: (index) => index.update(entries), rows: changes.length, isHuge: holdsHuge(changes) };
 }
 
 /** Undefined once the log no longer reaches back that far. */
@@ -125,5 +129,5 @@ async function continueScan(
   const range = scan.range + (last === undefined ? 1 : 0);
   const next =
     start === undefined ? { ...position, through: scan.revision } : { ...position, scan: { ...scan, range, start } };
-  return { position: next, apply: (index) => index.update(entries), rows: stored.length };
+  return { position: next, apply: (index) => index.update(entries), rows: stored.length, isHuge: holdsHuge(stored) };
 }

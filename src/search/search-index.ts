@@ -6,7 +6,7 @@ import { faultOf, localError } from "../storage/local/local-errors.js";
 import { retryWhileBusy } from "../storage/local/lock-wait.js";
 import type { Store } from "../storage/store.js";
 import { cachePlaces, claimCacheFile, removeCacheFile, TEMPORARY } from "./cache-file.js";
-import { isOf, nextStep, type Position } from "./catch-up.js";
+import { isOf, nextStep, type Position, type Step } from "./catch-up.js";
 import type { Corpus, Document } from "./document.js";
 import { IndexTables } from "./index-tables.js";
 
@@ -54,8 +54,9 @@ export class SearchIndex<Found extends Document> {
   private async catchUpBriefly(wanted: Head, instead: () => Promise<Entry[]>): Promise<Tables> {
     const isNear = (await this.inTurn((tables) => this.backlog(tables, wanted))) <= BRIEFLY.rows;
     for (let steps = 0; isNear && steps < BRIEFLY.steps; steps++) {
-      const { ready } = await this.inTurn((tables) => this.step(tables, wanted, BRIEFLY.lockWaitMs));
+      const { ready, isHuge } = await this.inTurn((tables) => this.step(tables, wanted, BRIEFLY.lockWaitMs));
       if (ready) return ready;
+      if (isHuge) break;
       await setImmediate();
     }
     return this.inTurn(async (tables) => {
@@ -76,7 +77,11 @@ export class SearchIndex<Found extends Document> {
     return Object.values(counters).reduce((sum, count) => sum + count, keys);
   }
 
-  private async step(tables: Tables, wanted: Head, waitMs?: number): Promise<{ rows: number; ready?: Tables }> {
+  private async step(
+    tables: Tables,
+    wanted: Head,
+    waitMs?: number,
+  ): Promise<Pick<Step, "rows" | "isHuge"> & { ready?: Tables }> {
     const { version, position } = await retryWhileBusy(tables.path, () => tables.state());
     const head = await this.store.head();
     const step = await nextStep(this.store, this.corpus, tables, position, head);
@@ -85,7 +90,7 @@ export class SearchIndex<Found extends Document> {
     const wasApplied = await retryWhileBusy(tables.path, apply, waitMs);
     // Writers that never pause must not keep a search waiting, so it needs only what was there when it began.
     const isDone = wasApplied && step.position.through >= Math.min(wanted.revision, head.revision);
-    return { rows: step.rows, ...(isDone && { ready: tables }) };
+    return { rows: step.rows, isHuge: step.isHuge === true, ...(isDone && { ready: tables }) };
   }
 
   /** One piece of work at a time. A cache that fails is removed and made again; failing that, it is made elsewhere. */

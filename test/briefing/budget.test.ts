@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { countTokens } from "../../src/briefing/tokenizer.js";
 import { runCommand, runInProcess } from "../support/command.js";
 import { doors, openFleet } from "../support/doors.js";
 import { scratchFolder } from "../support/scratch.js";
@@ -90,4 +91,15 @@ test("no budget makes a briefing longer than a host takes from a tool", async ()
   const { text } = await builder.brief({ task_id: "t", max_tokens: 1e9, wording: "tools" });
   expect(realTokens(text)).toBeLessThanOrEqual(25_000);
   expect(realTokens(text)).toBeGreaterThan(20_000);
+});
+
+test("a long word is never counted short, and an endless one is counted at all", () => {
+  const word = fc
+    .constantFrom("x", "abcdefghijklmnopqrstuvwxyz", "=-*", " \n", "多个智能体", "😀")
+    .chain((letters) => fc.string({ unit: fc.constantFrom(...letters), minLength: 250, maxLength: 1200, size: "max" }));
+  fc.assert(
+    fc.property(word, (text) => countTokens(text) >= realTokens(text)),
+    { seed: 8, numRuns: 150 },
+  );
+  expect(countTokens("x".repeat(2_000_000))).toBeGreaterThanOrEqual(250_000);
 });

@@ -77,6 +77,16 @@ test("on a large store with no index, related findings come from the newest ones
   expect((await related("oak")).sort()).toEqual([shared, "zz"]);
 });
 
+test("related findings do not wait for a row of huge values to be indexed", async () => {
+  const { owner, related } = await openStore();
+  for (let at = 0; at < 4; at++) await owner.call("write", { key: `k${at}`, value: "word ".repeat(110_000) });
+  const value = { topic: "Oak", summary: "Heavy", confidence: 1, sources: [] };
+  await owner.call("write", { key: "zz", schema: "research_finding", value });
+  expect(await related("oak")).toEqual([]);
+  await owner.call("search", { query: "anything" });
+  expect(await related("oak")).toEqual(["zz"]);
+});
+
 test("among many findings, an old one that shares a rare word comes before new ones that share a common word", async () => {
   const { share, related } = await openStore();
   const rare = await share("Timber", "Walnut warps");
