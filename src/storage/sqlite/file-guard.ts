@@ -120,6 +120,13 @@ export class FileGuard {
     return database?.ino !== files.database?.ino || wal?.ino !== files.wal?.ino || index?.ino !== files.index?.ino;
   }
 
+  /** Each hard link would get a WAL and locks of its own, and their writers would overwrite each other's pages. */
+  refuseIfHardLinked(): void {
+    if ((this.files.database?.nlink ?? 1) <= 1) return;
+    const message = `${this.file} has a hard link elsewhere, as cp -l makes, so a write could damage both stores. Nothing was changed. Remove the other link, or stop whatever uses the store and replace its folder with a real copy.`;
+    throw new MemorySyncError("unavailable", message);
+  }
+
   /** Under the lock, after a look, and before anything is added to the WAL. */
   stamp(): void {
     if (this.checkedStamp && this.marker.stamp === this.checkedStamp) return;

@@ -122,6 +122,7 @@ export class StoreHandle {
     guard.marker.take();
     try {
       const { layout, access } = this.connected(this.options.durability === "disk");
+      guard.refuseIfHardLinked();
       if (layout !== "current" || access !== "write") this.reconnectForWriting();
       const session = this.session as Session;
       // An earlier version merges the WAL without a word, until the store is upgraded and refuses it.

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { linkSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Marker } from "../../../src/storage/local/marker.js";
 import { MARKER_FILES } from "../../../src/storage/location.js";
@@ -122,4 +122,18 @@ test("no write is acknowledged into a removed store, and one made in its place i
 test("a folder's name is only a name", async () => {
   const store = await openAt(`${scratchFolder()}/it's 100% "odd"? #é`);
   expect(await commit(store, [put("a")])).toMatchObject({ ok: true });
+});
+
+test("a database with a hard link is read, and is written through neither name until one is removed", async () => {
+  const [folder, other] = [await closedStore(), scratchFolder()];
+  linkSync(fileIn(folder), fileIn(other));
+  const [store, linked] = [await openAt(folder), await openAt(other)];
+  for (const each of [store, linked]) {
+    expect((await failureOf(() => commit(each, [put("k", "1")]))).message).toContain("hard link");
+    expect(await scanKeys(each, { start: "key0", end: "key1", limit: 5 })).toEqual(["key0"]);
+  }
+  await linked.close();
+  rmSync(fileIn(other));
+  await commit(store, [put("k", "1")]);
+  await store.close();
 });
