@@ -1,3 +1,4 @@
+import { distance } from "fastest-levenshtein";
 import { MemorySyncError } from "../../errors.js";
 import { withoutSecrets } from "../location.js";
 
@@ -57,6 +58,7 @@ export function parseAddress(url: string): Address {
     if (parsed.searchParams.has(setting))
       throw new MemorySyncError("usage", `The URL's ${setting} is not supported. ${advice}`);
   }
+  refuseMisspelt(parsed);
   if (parsed.searchParams.get("sslrootcert") === "system") {
     parsed.searchParams.delete("sslrootcert");
     parsed.searchParams.set("sslmode", "verify-full");
@@ -64,6 +66,12 @@ export function parseAddress(url: string): Address {
   // `pg` verifies the server in these modes too, but warns on stderr that a later version will stop.
   const isVague = ["prefer", "require", "verify-ca"].includes(parsed.searchParams.get("sslmode") ?? "");
   if (isVague && !parsed.searchParams.has("uselibpqcompat")) parsed.searchParams.set("sslmode", "verify-full");
+  for (const setting of ["channel_binding", "gssencmode"]) {
+    if (parsed.searchParams.get(setting) !== "require" || parsed.searchParams.get("sslmode") === "verify-full")
+      continue;
+    const message = `The URL's ${setting}=require is not supported. Add sslmode=verify-full, which encrypts and proves the server.`;
+    throw new MemorySyncError("usage", message);
+  }
   const unencrypted = leavesTlsOpen(parsed) ? parsed.href : undefined;
   if (unencrypted) parsed.searchParams.set("sslmode", "no-verify");
   return {
@@ -73,6 +81,15 @@ export function parseAddress(url: string): Address {
     quotedSchema: `"${schema.replaceAll('"', '""')}"`,
     shown: withoutSecrets(url),
   };
+}
+
+/** Other tools' settings pass, but a slip in one of these would open another store or leave out the encryption. */
+function refuseMisspelt({ searchParams }: URL): void {
+  for (const typed of searchParams.keys()) {
+    const meant = ["schema", "sslmode", "sslrootcert"].find((name) => distance(typed.toLowerCase(), name) <= 2);
+    if (meant && meant !== typed)
+      throw new MemorySyncError("usage", `The URL has the setting ${JSON.stringify(typed)}. Did you mean ${meant}?`);
+  }
 }
 
 /** Whether the server is on another machine, and nobody has chosen how to reach it. `psql` then encrypts if it can. */

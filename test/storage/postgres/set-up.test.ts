@@ -43,6 +43,17 @@ test.each([
   expect(await refusalOf(url)).toMatchObject({ code: "usage", message: expect.stringContaining(advice) });
 });
 
+test.each([
+  ["shema=fleet", "Did you mean schema?"],
+  ["Schema=fleet", "Did you mean schema?"],
+  ["ssl-mode=require", "Did you mean sslmode?"],
+  ["channel_binding=require", "Add sslmode=verify-full"],
+  ["gssencmode=require", "Add sslmode=verify-full"],
+])("?%s, which would be ignored, is refused", async (setting, advice) => {
+  const refusal = await refusalOf(`postgres://ada:hunter2@127.0.0.1:1/db?${setting}`);
+  expect(refusal).toMatchObject({ code: "usage", message: expect.stringContaining(advice) });
+});
+
 describe.skipIf(!postgresPrograms())("setting up a PostgreSQL store", () => {
   const cluster = ownCluster();
   const as = (user, password, database = "postgres") =>
