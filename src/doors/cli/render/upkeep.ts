@@ -22,11 +22,13 @@ export const renderAgents: Renderer<"agent.list"> = ({ agents }, { terminal }) =
 export const renderStats: Renderer<"stats"> = (stats, { terminal }) => {
   const layout = new Layout(terminal);
   const tasks = Object.entries(stats.tasks).flatMap(([state, count]) => (count > 0 ? [`${count} ${state}`] : []));
+  const mail = Object.entries(stats.unacknowledged_mail).map(([recipient, count]) => `${count} for ${recipient}`);
   const agents = Object.entries(stats.agents).map(([id, activity]) => ({ id, ...activity }));
   const facts = layout.facts({
     Store: `${stats.location} (${stats.backend}, ${stats.exists ? fileSize(stats.size_bytes) : "not created yet"})`,
     Keys: String(stats.total_shared_keys),
     Tasks: tasks.join(", ") || "0",
+    "Unread mail": mail.join(", ") || "0",
     Revision: `${stats.revision}, with ${counted(stats.total_events, "change")} in the log`,
     "Last change": stats.last_change && relative(stats.last_change, Date.parse(stats.now)),
   });
