@@ -51,7 +51,7 @@ export async function followPointer(
   const message =
     paths.length === 0
       ? `${from} is a copy of a store that was migrated to ${target.path}. That one belongs to the original, so it was not opened. Copy it too, and name the store with --path.`
-      : `The store at ${from} was migrated to ${paths.at(-1)}, where there is ${found} now. Name its new place with --path.`;
+      : `The store at ${from} was migrated to ${paths.at(-1)}, where there is ${found} now. Name its new place with --path. If it has none, as after a killed migration, ${from} still holds the data: init an empty ${target.backend} store in place of whatever is there, and run the migration again.`;
   throw new MemorySyncError("unavailable", message);
 }
 

@@ -8,6 +8,7 @@ import { pointerTo, UnfinishedMigrationError } from "../../storage/follow-pointe
 import { describeLocation } from "../../storage/location.js";
 import { MovedStoreError, targetNotEmpty } from "../../storage/storage-errors.js";
 import type { Store } from "../../storage/store.js";
+import { refuseUnexpanded } from "../../text/unexpanded-variable.js";
 import type { Call } from "../calls/call.js";
 import { summaryOfExisting } from "./existing-store.js";
 import { type Loaded, type Migration, placeOf } from "./results.js";
@@ -33,6 +34,7 @@ function targetLocation(to: string, backend: BackendName | undefined): Location 
     const message = "A store cannot be migrated to a server. Export it, and import the file on the server's machine.";
     throw new MemorySyncError("usage", message);
   }
+  refuseUnexpanded(to, "The new store's location");
   if (looksLikeUrl(to)) return locationOf({ url: to, ...(backend && { backend }) });
   return locationOf({ path: resolvePath(process.cwd(), to), backend: backend ?? "sqlite" });
 }

@@ -59,6 +59,8 @@ test("an unknown tool is an error of the protocol, with the nearest name", async
 // biome-ignore-start lint/suspicious/noTemplateCurlyInString: the hosts' own syntax
 test.each([
   [["--path", "${workspaceFolder}/shared_memory"], "${workspaceFolder}"],
+  [["--path", "${FLEET:-/srv/fleet}"], "${FLEET:-/srv/fleet}"],
+  [["--path", "{env:HOME}/fleet"], "{env:HOME}"],
   [["--path", "$HOME/fleet"], "$HOME"],
   [["--path", "%USERPROFILE%/fleet"], "%USERPROFILE%"],
   [["--url", "postgres://fleet:${PASSWORD}@127.0.0.1:1/fleet"], "${PASSWORD}"],

@@ -76,3 +76,24 @@ describe.each(backends)("a migration from $name that is killed between its two c
     if (name !== "postgres") expect((await run(source, "keys")).code === 0).toBe(other.name !== "postgres");
   });
 });
+
+test("a killed migration whose target was written to meanwhile says how to finish it, and that works", async () => {
+  const [source, target] = ["file", "sqlite"].map((backend) => ({ backend, path: join(scratchFolder(), "store") }));
+  await (await open(source)).write({ key: "a", value: 1 });
+  await once(spawn(process.execPath, [await killedMigration, JSON.stringify([source, towards(target)])]), "exit");
+  const run = (store, ...words) => runInProcess([...words, ...flagsOf(store), "--json"]);
+  await run(target, "write", "early", "1");
+  const migrate = async () => (await run(source, "migrate", "--to", target.path)).json;
+  expect((await migrate()).error.message).toMatch(/still holds the data: init an empty sqlite store/);
+  renameSync(target.path, `${target.path}-early`);
+  await run(target, "init");
+  expect((await migrate()).keys).toBe(1);
+});
+
+test("a store is not migrated to a variable that was not expanded", async () => {
+  const memory = await open({ path: scratchFolder() });
+  await memory.write({ key: "a", value: 1 });
+  expect((await failure(memory.migrate({ to: join(scratchFolder(), "$DATABASE_URL") }))).message).toContain(
+    "not expanded",
+  );
+});
