@@ -46,7 +46,7 @@ describe.each(formats.filter((format) => hasDatabase() || !format.startsWith("po
       expect(await viewStore(memory)).toMatchObject(view);
       expect(Object.values(view.stats.tasks)).not.toContain(0);
       expect((await memory.read({ key: "big" })).value).toBe(2n ** 64n + 1n);
-      expect((await memory.search({ query: "birch sags" })).results).toHaveLength(1);
+      expect((await memory.search({ query: "birch sags", match: "all" })).results).toHaveLength(1);
     });
 
     test("carries on: a held task completes and frees its dependant, and leases, mail and schemas still act", async () => {

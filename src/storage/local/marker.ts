@@ -162,9 +162,11 @@ export class Marker {
 
   /** At random, so that two who choose at the same moment choose apart. */
   private idleSlot(now: number): number {
-    const idle = slots.filter((slot) => !(Math.abs(now - this.fieldsOf(slot).time) < IDLE_MS));
-    if (idle.length === 0) throw lockedError();
-    return idle[Math.floor(Math.random() * idle.length)] as number;
+    const first = Math.floor(Math.random() * slots.length);
+    const inTurn = [...slots.slice(first), ...slots.slice(0, first)];
+    const idle = inTurn.find((slot) => !(Math.abs(now - this.fieldsOf(slot).time) < IDLE_MS));
+    if (idle === undefined) throw lockedError();
+    return idle;
   }
 
   private fieldsOf(slot: number) {

@@ -90,7 +90,7 @@ export class FileGuard {
     const now = Date.now();
     const isRecent = now === this.lookedAt && (!this.marker.isHeld || this.marker.stamp === this.checkedStamp);
     if (isRecent && (!atOnce || isSameContent(stat(this.file), this.files.database))) return "none";
-    const files = this.statAll();
+    const files = this.statAll(this.files.wal);
     if (this.areReplaced(files)) return "replaced";
     const wasWritten = !isSameContent(files.database, this.files.database);
     if (wasWritten || this.marker.isHeld) {
@@ -275,8 +275,14 @@ export class FileGuard {
     throw new MemorySyncError("corrupt", message);
   }
 
-  private statAll(): Files {
-    return { database: stat(this.file), wal: stat(`${this.file}-wal`), index: stat(`${this.file}-shm`) };
+  /**
+   * Asking for the WAL's times makes Linux record its next change exactly, which doubles the cost of the commit's
+   * sync. So a `known` one is only looked for: whoever replaces it replaces the index too.
+   */
+  private statAll(known?: Stats): Files {
+    const path = `${this.file}-wal`;
+    const wal = known && fs.existsSync(path) ? known : stat(path);
+    return { database: stat(this.file), wal, index: stat(`${this.file}-shm`) };
   }
 }
 
