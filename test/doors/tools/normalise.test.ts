@@ -70,6 +70,17 @@ test.each([[[]], ["[]"], [[{ url: "", title: "" }]]])("a finding may have %j as 
   expect((await owner.call("read", { key: json?.key })).value.data.sources).toEqual([]);
 });
 
+test("one tool shares a finding with no sources, supersedes it and retires its successor", async () => {
+  const { coordinator } = await openTools();
+  const share = async (fields) =>
+    (await coordinator("finding_share", { topic: "oak", confidence: 0.5, sources: [], key: "", ...fields })).json;
+  const first = await share({ summary: "Cheap" });
+  const { key, superseded } = await share({ summary: "Costly", supersedes: [first.key] });
+  expect(superseded).toEqual([first.key]);
+  expect((await coordinator("finding_share", { key, reason: "Sold out", sources: [] })).json.retired).toEqual([key]);
+  expect((await coordinator("search", { query: "oak" })).json.results).toEqual([]);
+});
+
 test("a field of the tool's other use is dropped, and a tool that writes says so", async () => {
   const { coordinator, assign } = await openTools();
   await coordinator("write", { key: "k", value: 1 });
