@@ -74,7 +74,7 @@ export class ClaimReservations {
 
   private async serve(agent: string, askers: Asker[]): Promise<void> {
     const fleet = onTheSide({ engine: this.engine });
-    for (let hasReleased = false; askers.length > 0; ) {
+    for (let hasRescanned = false; askers.length > 0; ) {
       const takenBefore = new Set(this.reserved.keys());
       const wanted = askers.length + takenBefore.size + this.rivals;
       const [due, { rows: found, spent, nextLapseIn }, stop] = await Promise.all([
@@ -84,10 +84,10 @@ export class ClaimReservations {
       ]);
       // A paused agent must not reserve what others could take.
       const rows = stop ? [] : found;
-      await tickSometimes(fleet, due.now);
-      // What has just become due may come first.
-      if (due.found && !hasReleased) {
-        hasReleased = true;
+      const hasTicked = await tickSometimes(fleet, due.now);
+      // What has just become due may come first. A tick rewrites lapsed tasks' rows, which could then not be reserved.
+      if ((due.found || (hasTicked && this.rivals > 0)) && !hasRescanned) {
+        hasRescanned = true;
         continue;
       }
       const rest = { spent, wakeIn: Math.min(due.next - due.now, nextLapseIn) };
