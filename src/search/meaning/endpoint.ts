@@ -10,6 +10,8 @@ const TRIES = 3;
 const REFUSED = [400, 413, 422];
 /** In characters. A text this short was not refused for its length. */
 const SHORT = 100;
+/** Stands in for a stored text that is refused however short, which is then found by its words alone. */
+const BLANK = "-";
 const TOO_MUCH = Symbol("too much");
 
 /** A server that answers as OpenAI's `/embeddings` does, such as Ollama, vLLM or llama.cpp. */
@@ -20,10 +22,10 @@ export function endpointEmbedder(url: string, model: string, key: string | undef
   const failure = (what: string) =>
     new MemorySyncError("unavailable", `The embeddings endpoint at ${address.origin} ${what}.`);
 
-  async function post(input: string[], { signal, inHaste }: Loading): Promise<unknown> {
+  async function post(input: string[], { signal, inHaste, isQuestion }: Loading): Promise<unknown> {
     const headers = { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) };
     const { query, batch, briefing } = limits.embeddingWaitMs;
-    const waitMs = inHaste ? briefing : input.length > 1 ? batch : query;
+    const waitMs = inHaste ? briefing : isQuestion ? query : batch;
     for (let tries = 1; ; tries++) {
       const patience = AbortSignal.timeout(waitMs);
       const { status, text } = await fetch(address, {
@@ -40,7 +42,9 @@ export function endpointEmbedder(url: string, model: string, key: string | undef
         return Promise.resolve(text)
           .then(JSON.parse)
           .catch(() => undefined);
-      if (REFUSED.includes(status) && (input.length > 1 || (input[0] as string).length > SHORT)) return TOO_MUCH;
+      const [only = ""] = input;
+      const hasLess = input.length > 1 || only.length > SHORT || (!isQuestion && only !== BLANK);
+      if (REFUSED.includes(status) && hasLess) return TOO_MUCH;
       if (inHaste || tries === TRIES || !BUSY.includes(status)) {
         const check =
           status === 401 || status === 403 ? "the key that search.key_env names" : "search.url and search.model";
@@ -55,7 +59,8 @@ export function endpointEmbedder(url: string, model: string, key: string | undef
     const reply = await post(texts, options);
     if (reply === TOO_MUCH) {
       const [only = ""] = texts;
-      if (texts.length === 1) return embed([only.slice(0, only.length / 2).toWellFormed()], options);
+      const less = only.length > SHORT ? only.slice(0, only.length / 2).toWellFormed() : BLANK;
+      if (texts.length === 1) return embed([less], options);
       const half = Math.ceil(texts.length / 2);
       return [...(await embed(texts.slice(0, half), options)), ...(await embed(texts.slice(half), options))];
     }
@@ -68,5 +73,5 @@ export function endpointEmbedder(url: string, model: string, key: string | undef
     return vectors.map((vector) => Float32Array.from(vector as number[]));
   }
 
-  return { id: `${model} ${hashOf(address.origin + address.pathname)}`, embed };
+  return { id: `${model} ${hashOf(address.origin + address.pathname)}`, mayChange: true, embed };
 }

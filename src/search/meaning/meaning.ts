@@ -6,6 +6,7 @@ import type { Document } from "../document.js";
 import { isStampOf } from "../index-tables.js";
 import type { SearchIndex, Tables } from "../search-index.js";
 import { endpointEmbedder } from "./endpoint.js";
+import { fingerprint, SAMPLE_TEXT } from "./fingerprint.js";
 import { localEmbedder, localReranker } from "./local-models.js";
 import type { Embedder, Loading, Reranker } from "./model.js";
 import { passagesOf } from "./passages.js";
@@ -94,12 +95,18 @@ export class Meaning {
     await this.background;
   }
 
-  /** A server can change the model behind a name, which shows at least when the width changes. */
+  /** Embeds a question, and drops the vectors of any other model. */
   private async begin(text: string, options: Loading) {
     const embedder = embedderFor(this.settings);
-    const vector = unit((await embedder.embed([text.toWellFormed()], options))[0] as Float32Array);
-    const model = `${embedder.id} ${vector.length}`;
-    await this.inTurn((vectors) => vectors.startWith(model));
+    const texts = [text.toWellFormed(), ...(embedder.mayChange ? [SAMPLE_TEXT] : [])];
+    const [asked, sample] = await embedder.embed(texts, { ...options, isQuestion: true });
+    const vector = unit(asked as Float32Array);
+    const name = `${embedder.id} ${vector.length}`;
+    const model = await this.inTurn((vectors) => {
+      const model = sample ? fingerprint(name, sample, vectors.model()) : name;
+      vectors.startWith(model);
+      return model;
+    });
     return { vector, model };
   }
 

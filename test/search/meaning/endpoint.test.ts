@@ -190,3 +190,30 @@ test.each([
   const error = await failure(openMemory({ ...sqlite(), search }));
   expect([error.issues.map((issue) => issue.path), error.message.includes("secret")]).toEqual([[path], false]);
 });
+
+test("another model of the same name and width rebuilds the vectors, and a little noise does not", async () => {
+  const { endpoint, memory, find } = await withEndpoint();
+  const answerWith = (arrange) => (response, input) => {
+    const known = (text) => senses.map((sense) => Number(sense.test(text)));
+    const vectorOf = (text) => [...known(text), Number(!known(text).includes(1))];
+    return response.end(JSON.stringify({ data: input.map((text) => ({ embedding: arrange(vectorOf(text)) })) }));
+  };
+  endpoint.answer = answerWith((vector) => vector);
+  expect(await find("car")).toEqual(["a"]);
+  endpoint.answer = answerWith((vector) => vector.map((value) => value + 0.02));
+  expect(await memory.index()).toMatchObject({ embedded: 0 });
+  endpoint.answer = answerWith((vector) => [vector.at(-1), ...vector.slice(0, -1)]);
+  expect(await find("car")).toEqual(["a"]);
+});
+
+test("a text that the endpoint refuses is found by its words, and stops no other", async () => {
+  const { endpoint, memory, find } = await withEndpoint();
+  await memory.write({ key: "c", value: "forbidden" });
+  await memory.write({ key: "d", value: "drizzle" });
+  endpoint.answer = (response, input) => input.join().includes("forbidden") && response.writeHead(400).end();
+  expect(await find("rain")).toEqual(["d"]);
+  expect(await memory.search({ query: "forbidden" })).toMatchObject({
+    results: [{ key: "c" }],
+    notice: expect.stringMatching(/status 400/),
+  });
+});
