@@ -79,7 +79,7 @@ function keyDocument(entry: Entry): FleetDocument | undefined {
       body: valuesIn([summary, rest]),
       facets: [facet.kind("finding"), says, ...facets],
       confidence,
-      copyOf: says + JSON.stringify(tags),
+      copyOf: says,
       statement,
       subject: () => ({ kind: "finding", key, title: topic, ...factsOf(agent, entry), confidence, tags }),
     };

@@ -56,10 +56,11 @@ function hintFor(input: SearchInput, { terms, match }: Query): string {
   const filters = (["type", "by", "tag", "min_confidence"] as const).filter((name) => input[name] !== undefined);
   const steps = [
     filters.length > 0 && `leave out ${filters.join(" and ")}`,
-    match === "all" && terms.length > 1 && "leave out match, so that any word will do",
+    match === "all" && "leave out match, so that any word or a near spelling will do",
     terms.some(({ words }) => words.length > 1) && "give a part of an identifier, which otherwise must match whole",
   ].filter(Boolean);
-  const lack = match === "all" ? "Nothing holds all of those words." : "Nothing holds any of those words.";
+  const nothing = filters.length > 0 ? "Nothing that passes the filters" : "Nothing";
+  const lack = `${nothing} holds ${match} of those words.`;
   return `${lack} Try ${["the words that its writer would have used", ...steps].join(", or ")}.`;
 }
 

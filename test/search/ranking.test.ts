@@ -84,7 +84,8 @@ test("an empty result says what to try", async () => {
   const { memory } = await storeOf("oak");
   const hint = async (input) => (await memory.search(input)).hint;
   expect(await hint({ query: "oak" })).toBeUndefined();
-  expect(await hint({ query: "oak", by: "ada" })).toMatch(/leave out by/);
+  expect(await hint({ query: "oak", by: "ada" })).toMatch(/^Nothing that passes the filter.*leave out by/);
+  expect(await hint({ query: "oaken", match: "all" })).toMatch(/leave out match/);
   expect(await hint({ query: "oak ash", match: "all" })).toMatch(/leave out match/);
   expect(await hint({ query: "oak-12" })).toMatch(/part of an identifier/);
   expect(await hint({ query: "?!" })).toMatch(/no words/);
@@ -97,13 +98,13 @@ test("a query may have as many words as fit in its characters", async () => {
 });
 
 test("among findings that match as well, the surer and then the newer comes first, and copies show once", async () => {
-  const finding = (summary, confidence) => ({
+  const finding = (summary, confidence, tags = ["run"]) => ({
     ...{ type: "research_finding", version: 1 },
-    data: { topic: "Rate limit", summary, confidence, sources: [] },
+    data: { topic: "Rate limit", summary, confidence, sources: [], tags },
   });
   const { find } = await storeOf(
     finding("The API allows 300 calls a minute", 0.9),
-    ...Array(60).fill(finding("The API allows 100 calls a minute", 0.6)),
+    ...Array.from({ length: 60 }, (_, at) => finding("The API allows 100 calls a minute", 0.6, [`run${at}`])),
     finding("The API now allows 500 calls a minute", 0.6),
     finding("The API allows 7 calls a minute", 0.2),
   );
