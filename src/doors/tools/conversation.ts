@@ -147,6 +147,10 @@ function inputFor(name: OperationName, tool: ToolDefinition, given: Arguments, n
     if ((changes.task_id ?? input.task_id) !== input.task_id) throw wrongField("changes.task_id", "left out");
     Object.assign(input, changes, { changes: undefined });
   }
+  // It may be a correction, or a retiring that quotes the old finding.
+  if (name === "finding.share" && input.key !== undefined && input.reason !== undefined) {
+    throw wrongField("key", "in supersedes to correct that finding, or sent with only reason to retire it");
+  }
   // The tool has one field for a note, an answer and a reason.
   if (properties.reason && input.reason === undefined) [input.reason, input.message] = [input.message, undefined];
   // The tool's cursor is text, and a timeline's is a number.

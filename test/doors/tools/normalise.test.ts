@@ -152,3 +152,12 @@ describe("an argument that was swallowed by the text before it", () => {
     expect((await coordinator("task_assign", { ...task, description })).error).toBeUndefined();
   });
 });
+
+test("a call that both shares and retires a finding does neither, and says how to correct one", async () => {
+  const { owner, coordinator } = await openTools();
+  const finding = { topic: "oak", summary: "Cheap", confidence: 1, sources: [] };
+  const { key } = (await coordinator("finding_share", finding)).json;
+  const reply = await coordinator("finding_share", { ...finding, summary: "Dear", key, reason: "Prices rose" });
+  expect(reply).toMatchObject({ error: "invalid", text: expect.stringContaining("supersedes") });
+  expect((await owner.call("finding.list", {})).findings).toMatchObject([{ key }]);
+});
