@@ -225,3 +225,14 @@ test("an operation with no renderer of its own prints its fields and lists", () 
     "total  18446744073709551616\ntags   a, b\nrows:\n  ID   N\n  x\\n  1\n  yy   -\nnote:\n  1\n  2",
   );
 });
+
+test("finding list gives each finding under its author, and says who retired one and why", async () => {
+  const typed = shell();
+  const finding = JSON.stringify({ topic: "Oak", summary: "Cheap", confidence: 0.5, sources: [] });
+  const { key } = await typed.json("finding", "share", "--input", finding, "--agent", "research");
+  await typed.ok("finding", "retire", key, "Prices rose", "--agent", "builder");
+  expect(await typed.ok("finding", "list")).toBe("No findings.\n");
+  expect(await typed.ok("finding", "list", "--retired")).toMatch(
+    /^Oak {2}findings\/\S+ · confidence 0.5 · research · .*\n {2}\| Cheap\n {2}Retired by builder: Prices rose\n$/,
+  );
+});

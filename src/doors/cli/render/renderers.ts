@@ -65,6 +65,7 @@ const renderers: { [Name in OperationName]?: Renderer<Name> } = {
   "mail.threads": lazily(mail, "renderThreads"),
   "mail.list": lazily(mail, "renderSent"),
   "finding.share": lazily(() => import("./search.js"), "renderShared"),
+  "finding.list": lazily(() => import("./search.js"), "renderFindings"),
   "finding.retire": ({ key, retired }) =>
     safeLine(retired.length > 0 ? `Retired ${retired.join(", ")}.` : `${key} was already retired.`),
 

@@ -46,3 +46,19 @@ export const renderShared: Renderer<"finding.share"> = ({ key, existed, supersed
     similar.length > 0 && "If yours corrects one of those, share it again with --supersedes KEY.",
   );
 };
+
+export const renderFindings: Renderer<"finding.list"> = ({ findings, more }, { terminal }) => {
+  const layout = new Layout(terminal);
+  return paragraphs(
+    findings.length === 0 && "No findings.",
+    ...findings.map(({ key, agent_id, timestamp, finding, retirement }) => {
+      const facts = [key, `confidence ${finding.confidence}`, retirement?.author ?? agent_id, relative(timestamp)];
+      return lines(
+        layout.line(styled("bold", finding.topic), styled("dim", `  ${facts.join(" · ")}`)),
+        layout.quote(finding.summary),
+        retirement !== null && safeLine(`  Retired by ${retirement.agent_id}: ${retirement.reason}`),
+      );
+    }),
+    more && "There is more: raise --limit.",
+  );
+};
