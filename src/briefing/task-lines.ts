@@ -1,3 +1,4 @@
+import { retirementOf } from "../fleet/findings/retirement.js";
 import type { HandoverItem } from "../fleet/tasks/handover.js";
 import { isOnLastAttempt, obstacleTo } from "../fleet/tasks/rules/availability.js";
 import type { Actor } from "../fleet/tasks/rules/step.js";
@@ -5,6 +6,7 @@ import { findingsOf, hasLapsed, idOf, stagesOf, type Task } from "../fleet/tasks
 import { ownFields, viewTask } from "../fleet/tasks/task-view.js";
 import { parseJson } from "../json/parse.js";
 import { stringifyJson } from "../json/stringify.js";
+import { isObject } from "../json/value.js";
 import { OPERATOR } from "../memory/calls/call.js";
 import { quote } from "../text/invisible.js";
 import { formatTime } from "../time/iso.js";
@@ -133,7 +135,9 @@ export function taskLines(facts: TaskFacts, place: number, reader: Reader): Line
   for (const { key, json } of inputs) {
     const start = `input ${quote(key)}${changed.includes(key) ? " (changed)" : ""}`;
     const line = { kind: "inputs", whole: wording.call("read", { key }) };
+    const reason = json && whyRetired(json);
     if (json === undefined) add(ranks.inputs, `${start} does not exist`, line);
+    else if (reason) add(ranks.inputs, `${start} is a retired finding:`, { ...line, excerpt: asJson(reason, 0.06) });
     else add(ranks.inputs, `${start}:`, { ...line, excerpt: { text: compact(json), isJson: true, share: 0.06 } });
   }
   for (const other of [...subtasks, ...upstream]) {
@@ -152,4 +156,10 @@ export function taskLines(facts: TaskFacts, place: number, reader: Reader): Line
     add(ranks.finish, `claim: ${wording.call("task.claim", { task_id: idOf(task) })}`, { kind: "next steps" });
   }
   return lines;
+}
+
+function whyRetired(json: string): string | undefined {
+  const value = json.includes('"superseded_by"') ? parseJson(json) : undefined;
+  if (!isObject(value)) return undefined;
+  return (retirementOf(value) ?? (isObject(value.data) ? retirementOf(value.data) : undefined))?.reason;
 }

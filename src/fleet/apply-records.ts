@@ -5,7 +5,7 @@ import type { CheckedRecord } from "../schemas/check-record.js";
 import type { RecordName, Records, TaskAssignment } from "../schemas/records.js";
 import { recordUsage } from "./controls/usage.js";
 import { send } from "./mail/send.js";
-import { Refusal } from "./refusal.js";
+import { Refusal, refuseField } from "./refusal.js";
 import { assign } from "./tasks/assign.js";
 import { changeTask } from "./tasks/change-task.js";
 import { attachOutput, update } from "./tasks/rules/reports.js";
@@ -32,6 +32,10 @@ export const actions = {
       recordUsage(tx, applyAudit(task, actor, record), actor.agent, record.usage),
     ),
   async research_finding(call: Call, tx: Transaction, finding: Records["research_finding"]) {
+    const { supersedes } = finding as { supersedes?: unknown };
+    if (Array.isArray(supersedes) && supersedes.length > 0) {
+      throw refuseField("supersedes", "retires nothing in a write. Use finding.share, or finding.retire on each key.");
+    }
     if (finding.task_id === undefined) return;
     await changeTask(call, tx, { id: finding.task_id, agent: authorOf(call) }, (task, actor) =>
       step(task, actor, {}, { event: "finding", finding }),

@@ -45,6 +45,36 @@ describe.each(doors)("findings on $name", (door) => {
     expect(await research.finding.share(finding(WRONG))).toMatchObject({ key: surer.key, existed: true });
   });
 
+  test.each([
+    ["Pass -v", "Pass -V"],
+    ["The field is userId", "The field is userID"],
+  ])("%j and %j are two findings", async (...summaries) => {
+    const { memory, research } = await openFleet(door);
+    for (const summary of summaries) await research.finding.share(finding(summary));
+    expect(await listed(memory)).toHaveLength(2);
+  });
+
+  test("a write of a finding says that its supersedes retires nothing", async () => {
+    const { research } = await openFleet(door);
+    const { key } = await research.finding.share(finding(WRONG));
+    const value = finding(RIGHT, { supersedes: [key] });
+    expect(await research.write({ key: "limit", schema: "research_finding", value })).toMatchObject({
+      applied: false,
+      reason: expect.stringMatching(/finding\.share/),
+    });
+  });
+
+  test("a briefing says that an input was retired, and why, in place of what it said", async () => {
+    const { research, builder, assign } = await openFleet(door);
+    const { key } = await research.finding.share(finding(WRONG));
+    await assign("t1", { context_keys: [key] });
+    const fresh = await research.finding.share(finding(RIGHT, { supersedes: [key] }));
+    await builder.task.claim({ task_id: "t1" });
+    const { text } = await builder.brief({});
+    expect(text).toContain(`input "${key}" is a retired finding: "Superseded by ${fresh.key}"`);
+    expect(text).not.toContain(WRONG);
+  });
+
   test("retiring a finding retires its copies, and saying it again is allowed with a warning", async () => {
     const { memory, research, builder } = await openFleet(door);
     await research.write({ key: "bare", schema: "research_finding", value: finding(WRONG), ttl: 3600 });

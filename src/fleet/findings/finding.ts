@@ -13,7 +13,13 @@ export const SHARED_FINDINGS = "findings/";
 /** What a finding says. Two that say the same are copies, whatever their confidence and sources. */
 export type Statement = Pick<ResearchFinding, "topic" | "summary">;
 
-const plain = (text: string) => text.normalize("NFC").toLowerCase().replace(/\s+/g, " ").trim().replace(/\.$/, "");
+/** In flags and names from code, case is meaning: `-v` is not `-V`, nor `userId` `userID`. */
+const isCode = /^[`"'(]*--?\p{L}|\p{Ll}\p{Lu}/u;
+
+function plain(text: string): string {
+  const words = text.normalize("NFC").trim().replace(/\.$/, "").split(/\s+/);
+  return words.map((word) => (isCode.test(word) ? word : word.toLowerCase())).join(" ");
+}
 
 export const statementOf = ({ topic, summary }: Statement): string => JSON.stringify([plain(topic), plain(summary)]);
 
