@@ -49,10 +49,17 @@ export async function saveAndRemove(worktree: Worktree, isFinished: boolean): Pr
 const modifiedAt = (worktree: Worktree, path: string) =>
   lstatSync(join(worktree.folder, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
-/** Taken after `prepare`, so that what it made is not committed as the agent's work. */
-export async function untrackedFiles(worktree: Worktree): Promise<Work["prepared"]> {
-  const paths = await worktree.git.list(["ls-files", "--others", "--exclude-standard", "-z"]);
+async function listFiles(worktree: Worktree, which: "--others" | "--modified"): Promise<Work["prepared"]> {
+  const paths = await worktree.git.list(["ls-files", which, "--exclude-standard", "-z"]);
   return paths.map((path) => [path, modifiedAt(worktree, path)]);
+}
+
+/** What `prepare` has just made, changed or deleted, so that it is not committed as the agent's work. */
+export async function preparedFiles(worktree: Worktree): Promise<Work["prepared"]> {
+  // The files of a merge that is begun are the agent's to resolve.
+  const conflicted = new Set(await worktree.unmergedFiles());
+  const changed = (await listFiles(worktree, "--modified")).filter(([path]) => !conflicted.has(path));
+  return [...(await listFiles(worktree, "--others")), ...changed];
 }
 
 async function save(worktree: Worktree, work: Work, isFinished: boolean): Promise<void> {
@@ -60,12 +67,20 @@ async function save(worktree: Worktree, work: Work, isFinished: boolean): Promis
   // The program may have been killed in the middle of a git command.
   rmSync(join(worktree.gitFolder, "index.lock"), { force: true });
   const prepared = new Map(work.prepared);
-  const added = (await untrackedFiles(worktree))
+  const added = (await listFiles(worktree, "--others"))
     .filter(([path, time]) => prepared.get(path) !== time)
     .map(([path]) => path);
   // Git lists a nested repository as a folder, and would commit a pointer to it and none of its files.
   const nested = [...added.filter((path) => path.endsWith("/")), ...(await editedSubmodules(worktree))];
-  await git.run(["add", "--update"]);
+  const changed = prepared.size > 0 ? await listFiles(worktree, "--modified") : [];
+  const exclusions = changed.flatMap(([path, time]) =>
+    prepared.get(path) === time ? `:(exclude,literal)${path}` : [],
+  );
+  if (exclusions.length === 0) await git.run(["add", "--update"]);
+  else
+    await git.run(["--no-literal-pathspecs", "add", "--update", "--pathspec-from-file=-", "--pathspec-file-nul"], {
+      stdin: exclusions.join("\0"),
+    });
   const files = added.filter((path) => !path.endsWith("/"));
   if (files.length > 0)
     await git.run(["update-index", "--add", "--replace", "-z", "--stdin"], { stdin: files.join("\0") });

@@ -9,7 +9,7 @@ import { commitMessage } from "./commit-message.js";
 import { filesWithMarkers } from "./conflict-markers.js";
 import { failureOf } from "./project-command.js";
 import type { Repository, Tips } from "./repository.js";
-import { saveAndRemove, untrackedFiles, WorkKept } from "./save-work.js";
+import { preparedFiles, saveAndRemove, WorkKept } from "./save-work.js";
 import { Worktree } from "./worktree.js";
 
 export interface Opening {
@@ -47,7 +47,7 @@ export async function openForWork(opening: Opening): Promise<Place> {
     const failure = await prepare(opening, worktree);
     // Earlier work may be what broke it, and only the agent can mend that.
     if (failure && !hasEarlierWork) throw unavailable(`A new worktree could not be prepared. ${failure}`);
-    const prepared = opening.prepare ? await untrackedFiles(worktree) : [];
+    const prepared = opening.prepare ? await preparedFiles(worktree) : [];
 
     const head = hasEarlierWork ? await worktree.head() : start;
     if (!(await repository.moveBranch(branch, tips.branch, head))) throw unavailable(`${branch} was moved meanwhile.`);

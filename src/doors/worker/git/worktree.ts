@@ -15,7 +15,7 @@ export interface Work {
   start: string;
   agent: string;
   message: string;
-  /** The files that `prepare` made, with their times. */
+  /** The files that `prepare` made or changed, with their times. */
   prepared: [path: string, modified: number][];
 }
 
@@ -121,11 +121,15 @@ export class Worktree {
     const args = ["merge", fastForward, "--commit", "--no-edit", "--no-log", "--no-stat", "-m", message, commit];
     const result = await this.git.attempt(args);
     if (result.code === 0) return undefined;
-    const unmerged = await this.git.list(["ls-files", "--unmerged", "-z"]);
+    const files = await this.unmergedFiles();
     const lines = result.stdout.split("\n").filter((line) => line.startsWith("CONFLICT"));
-    if (unmerged.length + lines.length === 0) throw gitFailure(args, result);
-    const files = [...new Set(unmerged.map((entry) => entry.slice(entry.indexOf("\t") + 1)))];
+    if (files.length + lines.length === 0) throw gitFailure(args, result);
     return { files, description: lines.slice(0, 50).join("\n") };
+  }
+
+  async unmergedFiles(): Promise<string[]> {
+    const entries = await this.git.list(["ls-files", "--unmerged", "-z"]);
+    return [...new Set(entries.map((entry) => entry.slice(entry.indexOf("\t") + 1)))];
   }
 
   /** For a worktree at the landing branch: merges the base in, or after a conflict stays where it was. */

@@ -110,6 +110,16 @@ test("deletions and a file that became a folder are committed, and what prepare 
   expect(repo.git("ls-tree", "-r", "--name-only", commit)).toBe("draft\nswapped/inner");
 });
 
+test("what prepare alone did to tracked files is not the agent's work", async () => {
+  const repo = repository({ "*": "lock\n", edited: "", gone: "", other: "" });
+  const fleet = await stepsIn(repo, {
+    prepare: ["sh", "-c", "echo x | tee -a '*' edited; rm gone; touch -t 200001010000 edited"],
+  });
+  expect(await fleet.build("idle", {})).toBeUndefined();
+  const { commit } = await fleet.build("a", { edited: "mine", other: "mine" });
+  expect(repo.git("diff", "--name-only", "main", commit)).toBe("edited\nother");
+});
+
 test("a prepare that fails on the base is no fault of the task's, and one that the task broke is left to it", async () => {
   const repo = repository({ ok: "" });
   const fleet = await stepsIn(repo, { prepare: ["sh", "-c", "cat ok"] });
