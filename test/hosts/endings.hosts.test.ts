@@ -103,6 +103,15 @@ test("Claude Code stops itself at what is left of usdPerDay, at no cost", async 
   expect(usage.cost_usd).toBeLessThan(0.04);
 });
 
+test.each([
+  ["after a denial blocks the task, naming the flag", [writeFile("a.txt", "a")], "blocked", /acceptEdits.*\nNo way/],
+  ["with no denial fails the task", [], "failed", /^No way/],
+])("a report of failed %s", async (_name, before, state, message) => {
+  const fleet = await fleetOn(inOrder(...before, ["fleet_task_update", { status: "failed", message: "No way." }]));
+  await fleet.work("claude", { args: [] });
+  expect((await fleet.show()).task).toMatchObject({ state, message: expect.stringMatching(message) });
+});
+
 test("an agent that gives up after a denial has the flag put on its task", async () => {
   const blocked = ["fleet_task_update", { status: "blocked", message: "I cannot write." }];
   const fleet = await fleetOn(inOrder(writeFile("a.txt", "a"), blocked));

@@ -81,7 +81,15 @@ export class Conversation {
     const input = inputFor(name, tool, given, notes);
     if (this.pin) applyPin(name, input, this.pin);
 
+    const keepFailure = name === "task.update" ? this.pin?.keepFailure : undefined;
+    if (keepFailure && input.status === "failed") {
+      // As progress, so that the store checks it while the model can still put it right.
+      await this.run(name, { ...input, status: "in_progress" }, signal);
+      keepFailure(input);
+      return stringifyJson({ status: "failed", next: "It takes effect when this run ends. Stop now." });
+    }
     const output = await this.run(name, input, signal);
+    keepFailure?.(undefined);
     if (name === "brief") return output.text as string;
     const shaped = shapeReply(name, output, this.tools);
     const text = visibleJson(stringifyJson(notes.length > 0 ? { ...shaped, note: notes.join(" ") } : shaped));

@@ -7,6 +7,11 @@ export interface Pin {
   attempt: number;
   /** The run is a review of the task. */
   review: boolean;
+  /**
+   * Takes a `failed` report in the store's place, and undefined once a later report replaces it. Only when the run has
+   * ended does its worker know whether a tool was denied, which blocks the task instead.
+   */
+  keepFailure?(report: Arguments | undefined): void;
 }
 
 /** The operations that name an attempt. */

@@ -7,6 +7,7 @@ import { requireHost } from "./find-host.js";
 import { launchHost } from "./launch-host.js";
 import { type HostName, hosts } from "./list.js";
 import { promptFor } from "./prompt.js";
+import { removeAbandonedRuns } from "./run-folder.js";
 
 export interface HostSettings {
   host: HostName;
@@ -28,6 +29,7 @@ export async function hostProgram(settings: HostSettings, surroundings: HostSurr
   const host = hosts[name];
   const limitsCost = checkCostBudget(host, budget, names);
   const program = await requireHost(name, env);
+  removeAbandonedRuns(env);
   return {
     async launch(run) {
       const prompt = await promptFor(run, host, instructions);

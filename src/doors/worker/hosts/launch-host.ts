@@ -1,17 +1,13 @@
-import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { MemorySyncError, messageOf } from "../../../errors.js";
-import { stateFolder } from "../git/state-folder.js";
-import type { Launch, Run } from "../program.js";
+import type { Launch, Result, Run } from "../program.js";
 import { followFiles } from "./growing-files.js";
 import type { Host, Start, Started } from "./host.js";
 import { LineSplitter } from "./line-splitter.js";
+import { makeRunFolder, type RunFolder } from "./run-folder.js";
 import { RunObserver } from "./run-observer.js";
 import { writeToolServer } from "./tool-server.js";
 
-/** A killed worker leaves its run's folder behind. */
-const ABANDONED_MS = 7 * 86_400_000;
 /** After its report the model has a last word, and some hosts print their usage only then. */
 const QUIET_AFTER_REPORT_SECONDS = 60;
 const TRANSCRIPT_POLL_MS = 500;
@@ -24,13 +20,18 @@ export async function launchHost(host: Host, run: Run, { prompt, ...given }: Hos
   const { MEMORY_SYNC_TOKEN: _token, MEMORY_SYNC_URL: _url, ...inherited } = run.env;
   const env = { ...inherited, PWD: folder };
   const observer = new RunObserver(host, run);
-  let scratch: string | undefined;
-  const removeScratch = () => scratch && rmSync(scratch, { recursive: true, force: true });
+  let runFolder: RunFolder | undefined;
   try {
-    scratch = makeScratch(run.env);
+    runFolder = makeRunFolder(run.env);
+    const scratch = runFolder.path;
     const server = writeToolServer(run, scratch);
     const started = await host.start({ ...given, env, folder, scratch, server: server.command }, observer);
-    const output = readOutput(started, observer, run);
+    // The store has not heard of a failure yet, so the worker would not stop a host that hangs after one.
+    const quiet = setInterval(() => server.failure() && run.stop(), QUIET_AFTER_REPORT_SECONDS * 1000).unref();
+    const output = readOutput(started, observer, () => {
+      run.alive();
+      quiet.refresh();
+    });
     return {
       argv: [given.program, ...started.args],
       env: { ...env, ...started.env },
@@ -42,37 +43,34 @@ export async function launchHost(host: Host, run: Run, { prompt, ...given }: Hos
       async end(ending) {
         output.end();
         const result = observer.result(ending, server.hasStarted());
-        removeScratch();
+        const failure = server.failure();
+        clearInterval(quiet);
+        runFolder?.remove();
+        if (failure) return resultOfFailure(failure, observer.denial);
         if (observer.denial) await explainReport(run, observer.denial).catch(() => run.notice(`${observer.denial}`));
         return result;
       },
     };
   } catch (error) {
-    removeScratch();
+    runFolder?.remove();
     // With this code the worker stops, since no other task would fare better.
     throw new MemorySyncError("usage", `${host.title} could not be started. ${messageOf(error)}`, {}, { cause: error });
   }
 }
 
-/** An agent that gave up by itself may not have named the flag. */
+/** An agent that reported `blocked` may not have named the flag. */
 async function explainReport({ call, claim }: Run, denial: string): Promise<void> {
   const { task_id } = claim.task;
-  const { standing, task } = await call("task.attempt", { task_id, attempt: claim.attempt });
-  const gaveUp = standing === "reported" && !claim.review && ["failed", "waiting"].includes(task?.state ?? "");
-  if (gaveUp || standing === "blocked") await call("task.note", { task_id, message: denial });
+  const { standing } = await call("task.attempt", { task_id, attempt: claim.attempt });
+  if (standing === "blocked") await call("task.note", { task_id, message: denial });
 }
 
-/** Not in the temporary folder, where a sandboxed model could rewrite what is run outside its sandbox. */
-function makeScratch(env: NodeJS.ProcessEnv): string {
-  const runs = stateFolder(env, "runs");
-  for (const name of readdirSync(runs)) {
-    const made = statSync(join(runs, name), { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
-    if (Date.now() - made > ABANDONED_MS) rmSync(join(runs, name), { recursive: true, force: true });
-  }
-  return mkdtempSync(join(runs, "run-"));
+function resultOfFailure(fields: Record<string, unknown>, denial: string | undefined): Result {
+  if (denial) return { is: "blocked", message: `${denial}\n${fields.message ?? ""}`.trim() };
+  return { is: "record", record: { name: "status_update", isNamed: true, value: fields, fields }, output: "" };
 }
 
-function readOutput({ onEvent, onStderr, transcript }: Started, observer: RunObserver, run: Run) {
+function readOutput({ onEvent, onStderr, transcript }: Started, observer: RunObserver, onOutput: () => void) {
   const stdout = new LineSplitter(
     (line) => attempt(() => onEvent(JSON.parse(line) as never)) || observer.printed(line),
   );
@@ -86,7 +84,7 @@ function readOutput({ onEvent, onStderr, transcript }: Started, observer: RunObs
     transcript && followFiles(transcript.files, (line) => attempt(() => transcript.onEntry(JSON.parse(line) as never)));
   const poll = follow && setInterval(() => attempt(follow), TRANSCRIPT_POLL_MS).unref();
   const feed = (lines: LineSplitter) => (text: string) => {
-    run.alive();
+    onOutput();
     lines.write(text);
     return undefined;
   };
