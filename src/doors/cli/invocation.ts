@@ -49,7 +49,7 @@ export class Invocation implements CommandContext {
     return where;
   }
 
-  /** Aborted by SIGINT or SIGTERM. Until a command asks for it, those end the process at once. */
+  /** Aborted by SIGINT, SIGTERM or SIGHUP. Until a command asks for it, those end the process at once. */
   get signal(): AbortSignal {
     this.interruption ??= this.terminal.interruption?.() ?? new AbortController().signal;
     return this.interruption;
@@ -58,7 +58,8 @@ export class Invocation implements CommandContext {
   /** The exit code that a shell expects after an interruption, if there was one. */
   get interrupted(): number | undefined {
     if (!this.interruption?.aborted) return undefined;
-    return this.interruption.reason?.signal === "SIGTERM" ? 143 : 130;
+    const signal = this.interruption.reason?.signal;
+    return signal === "SIGTERM" ? 143 : signal === "SIGHUP" ? 129 : 130;
   }
 
   /** The one connection, which is closed when the command ends. */

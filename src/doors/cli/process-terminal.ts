@@ -40,7 +40,8 @@ function watchSignals(): AbortSignal {
     process.off("SIGINT", stop).off("SIGTERM", stop);
     interruption?.abort(Object.assign(new Error(`Stopped by ${signal}.`), { name: "AbortError", signal }));
   };
-  process.on("SIGINT", stop).on("SIGTERM", stop);
+  // A closing terminal sends SIGHUP twice, from the shell and from the system, so that one is never a second.
+  process.on("SIGINT", stop).on("SIGTERM", stop).on("SIGHUP", stop);
   return interruption.signal;
 }
 

@@ -41,7 +41,6 @@ export const command = defineCommand({
     const ending = new AbortController();
     const signal = AbortSignal.any([invocation.signal, ending.signal]);
     const stop = () => ending.abort();
-    process.once("SIGHUP", stop);
 
     const status =
       terminal.stdout.isTTY && terminal.env.TERM !== "dumb" && !flags.json ? new LiveStatus(terminal) : undefined;
@@ -79,7 +78,6 @@ export const command = defineCommand({
       });
     } finally {
       stop();
-      process.off("SIGHUP", stop);
       await showing;
       await connection.close();
     }
