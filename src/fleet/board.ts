@@ -5,6 +5,7 @@ import { keyPart } from "../storage/key-space.js";
 import { formatTime } from "../time/iso.js";
 import { BudgetView, readBudgets } from "./controls/budgets.js";
 import { readPauses } from "./controls/stops.js";
+import { readAlerts } from "./notices/standing-notices.js";
 import { MOST_HELD, needingAttention, type Troubled } from "./tasks/attention.js";
 import { laneRows } from "./tasks/lanes.js";
 import { allowedOperations } from "./tasks/permissions.js";
@@ -52,6 +53,7 @@ export const Board = out.object(
     more: out.noted(out.boolean, "More tasks need attention than are listed"),
     approvals: out.noted(out.array(BoardTask), "The first tasks that wait for the operator's verdict"),
     paused: out.noted(out.strings, "Agents and roles; * is the whole fleet"),
+    alerts: out.noted(out.strings, "Trouble that is no one task's, such as that landing is paused"),
     floods: out.noted(
       out.array(out.object({ agent: out.string, open_tasks: out.integer }, "Flood")),
       "Assigners with very many open tasks",
@@ -125,6 +127,7 @@ export async function readBoard({ engine, caller }: Call, limit: number): Promis
     more: troubled.length > limit,
     approvals: await summarizeAll(unapproved.entries.map(indexRow)),
     paused,
+    alerts: caller.access === "admin" ? await readAlerts(store, limit) : [],
     floods: floods.map(([agent, open_tasks]) => ({ agent, open_tasks })),
     budgets,
     agents: agents.sort((a, b) => (a.id < b.id ? -1 : 1)),

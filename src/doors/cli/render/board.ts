@@ -69,6 +69,7 @@ export const renderBoard: Renderer<"board"> = async (board, context) => {
     lines(layout.line(styled("red", text)), layout.line("  ", commandOf(step)));
   const alarms = lines(
     board.paused.length > 0 && alarm(describePauses(board.paused), { operation: "resume" }),
+    ...board.alerts.map((alert) => layout.line(styled("red", alert))),
     ...board.floods.map(({ agent, open_tasks }) =>
       alarm(`${agent} has assigned ${open_tasks} tasks that are still open. If it is looping:`, {
         operation: "task.cancel",
