@@ -58,7 +58,8 @@ export class LiveStatus {
   private async read(connection: Connection): Promise<void> {
     this.board = await connection.call("board", { limit: MOST_PROBLEMS });
     const { messages } = await connection.call("mail.inbox", {});
-    const mail = messages.filter(({ cause }) => !ON_THE_BOARD.includes(cause ?? ""));
+    // A notice with no cause is news, such as a completion.
+    const mail = messages.filter(({ notice, cause }) => !notice || (cause && !ON_THE_BOARD.includes(cause)));
     this.problems = [
       ...this.board.attention.map(({ problem, task_id, why }) => [styled("yellow", problem), `${task_id}  ${why}`]),
       ...mail.map(({ subject }) => [styled("yellow", "mail"), subject]),

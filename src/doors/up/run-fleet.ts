@@ -15,6 +15,7 @@ import { OperatorNotices } from "../worker/git/operator-notices.js";
 import { work } from "../worker/work.js";
 import type { WorkEvent } from "../worker/work-options.js";
 import type { AgentEvent } from "./agent-event.js";
+import { checkPrograms, checkReviewBy } from "./check-settings.js";
 import { beginInstance } from "./instance.js";
 import { supervise } from "./supervise.js";
 import { takeBack } from "./take-back.js";
@@ -56,10 +57,12 @@ export async function runFleet(connection: Connection, options: FleetOptions): P
   const notices = new OperatorNotices(connection, onNotice);
   const repository = new FleetRepository(dirname(found.configFile), found, env, notices);
   const workers = await workersOf(settings, env, repository);
+  await checkPrograms(settings, env);
   const lands = settings.land !== undefined || workers.some(({ workspace }) => workspace?.submits);
   const opened = lands ? await repository.open() : undefined;
 
   await connection.call("init", {});
+  await checkReviewBy(settings, connection);
   const names = workers.map(({ agent }) => agent);
   const instance = beginInstance(settings, env, lands ? [...names, LANDING] : names);
   const ending = new AbortController();

@@ -2,12 +2,12 @@
 import type { HeldTask } from "./held-task.js";
 import { operationFor } from "./printed-records.js";
 import type { Result } from "./program.js";
-import type { Outcome } from "./work-options.js";
+import type { Aftermath, Outcome } from "./work-options.js";
 
 /** `stopped`: handed back at no cost to the task or the worker. */
 export type RunResult = Result | { is: "stopped"; message: string };
 
-export interface Reported {
+export interface Reported extends Aftermath {
   outcome: Outcome;
   message: string;
   warnings?: string[] | undefined;
@@ -31,7 +31,8 @@ export async function report(
     if (name === "status_update" && fields.message === undefined) fields.message = result.output;
     Object.assign(fields, next);
     const sent = await held.call(operationFor[name] as "task.update", value as never);
-    if (name === "audit_report") return { ...sent, outcome: fields.verdict === "fail" ? "fail" : "pass", message: "" };
+    if (name === "audit_report")
+      return { ...sent, outcome: fields.verdict === "fail" ? "fail" : "pass", message: "", state: sent.task.state };
     return { ...sent, outcome: fields.status as Outcome, message: fields.message as string };
   }
   const { is, message } = result;
@@ -43,9 +44,11 @@ export async function report(
     const severity = is === "pass" ? ("info" as const) : ("high" as const);
     const audit = { verdict: is, findings: message ? [{ severity, description: message }] : [] };
     const sent = await held.call("task.audit", { ...names, ...audit, overall_score: is === "pass" ? 100 : 0, ...next });
-    return { ...sent, outcome: is, message };
+    return { ...sent, outcome: is, message, state: sent.task.state };
   }
   const spend = is === "error" || is === "blocked";
   const wasHeld = await held.handBack({ reason: message, spend, failures: spend ? failures : 0 });
-  return { outcome: wasHeld ? "released" : "lost", message };
+  if (!wasHeld) return { outcome: "lost", message };
+  if (!spend || claim.review) return { outcome: "released", message };
+  return { outcome: "released", message, spent: true, state: (await held.look()).task?.state };
 }

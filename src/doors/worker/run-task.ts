@@ -85,8 +85,8 @@ export class TaskRun {
       const result = await this.work();
       watchdog.dismiss();
       await this.spending;
-      const { outcome, message, next_claim, fatal } = await this.conclude(result);
-      onEvent({ event: "ended", ...held.names, outcome, message });
+      const { outcome, message, next_claim, fatal, state, spent, unchanged } = await this.conclude(result);
+      onEvent({ event: "ended", ...held.names, outcome, message, state, spent, unchanged });
       if (fatal) throw new MemorySyncError("usage", message);
       if (trouble && !next_claim) throw trouble;
       return next_claim ?? undefined;
@@ -193,7 +193,15 @@ export class TaskRun {
       this.worker.rest.worked();
       const submission = { ...held.names, ...(branch && { branch }), claim_next: this.worker.wantsNext() };
       const sent = await held.call("task.submit", submission).catch(unlessOver);
-      if (sent) return { outcome: "reported", message: "", ...deferred, next_claim: sent.next_claim };
+      if (sent)
+        return {
+          outcome: "reported",
+          message: "",
+          ...deferred,
+          state: sent.task.state,
+          unchanged: !branch,
+          next_claim: sent.next_claim,
+        };
       attempt = await held.look();
     }
     // It goes round again when its report is refused: for a bad final record, or a task that was lost just then.
@@ -209,7 +217,7 @@ export class TaskRun {
     if (standing.is === "lost") return { outcome: "lost", message: standing.why };
     this.worker.rest.worked();
     if (standing.is === "blocked") return { outcome: "blocked", message: attempt.task?.message ?? "" };
-    return { outcome: "reported", message: "" };
+    return { outcome: "reported", message: "", state: attempt.task?.state };
   }
 
   /** Resolves to an error if the store refuses the result. */

@@ -1,3 +1,4 @@
+import type { TaskState } from "../../fleet/tasks/task.js";
 import type { Program } from "./program.js";
 import type { Workspace } from "./workspace.js";
 
@@ -6,9 +7,19 @@ interface Attempt {
   attempt: number;
 }
 
+/** What an outcome alone does not tell. */
+export interface Aftermath {
+  /** The task's, after an attempt that was spent, a review, or a report by the program itself. */
+  state?: TaskState | undefined;
+  /** It cost the task an attempt. */
+  spent?: boolean | undefined;
+  /** It was completed with no change in its worktree. */
+  unchanged?: boolean | undefined;
+}
+
 export type WorkEvent =
   | ({ event: "claimed"; review: boolean; title: string } & Attempt)
-  | ({ event: "ended"; outcome: Outcome; message: string } & Attempt)
+  | ({ event: "ended"; outcome: Outcome; message: string } & Attempt & Aftermath)
   | { event: "resting"; seconds: number; message: string };
 
 /** `reported`: the command gave its own result. `lost`: someone else ended the attempt. */

@@ -29,9 +29,9 @@ export async function project(sharedMemory, files = { "notes.txt": "one\n" }) {
     const [, url, token] = await started.printed(/(http:\S+)\/#token=(\S+)/);
     return { ...started, url, token, stop: (signal = "SIGINT") => started.child.kill(signal) && started.ended };
   }
-  function assign(task_id, script, more = {}) {
+  function assign(task_id, script, more = {}, by = "lead") {
     writeFiles(repo.root, { [task_id]: script });
-    return memory.as("lead").task.assign({ task_id, title: task_id, description: "", assigned_to: "builder", ...more });
+    return memory.as(by).task.assign({ task_id, title: task_id, description: "", assigned_to: "builder", ...more });
   }
   const task = async (task_id) => (await memory.task.show({ task_id })).task;
   const reaches = async (id, state) => {

@@ -33,8 +33,10 @@ test("on a terminal it asks before it runs programs, the first time and when the
   expect(await asks("y\n")).toEqual({ code: 0, asked: refused.asked });
   expect(await asks("")).toEqual({ code: 0, asked: "" });
 
-  writeFiles(fleet.folder, { "config.json": JSON.stringify({ sharedMemory: { workers, land: { check: ["make"] } } }) });
-  expect(await asks("")).toEqual({ code: 2, asked: expect.stringMatching(/has changed.*land\.check +make/s) });
+  writeFiles(fleet.folder, {
+    "config.json": JSON.stringify({ sharedMemory: { workers, land: { check: ["sleep"] } } }),
+  });
+  expect(await asks("")).toEqual({ code: 2, asked: expect.stringMatching(/has changed.*land\.check +sleep/s) });
   expect(await asks("", ["--yes"])).toEqual({ code: 0, asked: "" });
 });
 
@@ -47,9 +49,12 @@ test("on a terminal it shows who works on what and what needs attention, as text
   await up.shows(
     /builder-\d +\S*slow\S* +\ds ago +Wait \\u001b\[2J here\n\n\S*Needs attention.*\n.*ask.*Which colour\?/,
   );
+  await fleet.assign("news", "true", {}, "operator");
+  await fleet.reaches("news", "completed");
   await fleet.assign("sign", "true", { review_by: "operator" });
   await up.shows(/Which colour.*\n\S*mail\S* .*sign/);
   expect(await up.stop()).toBe(0);
   expect(up.screen.text).not.toContain("\x1b[2J");
+  expect(up.screen.text).not.toContain("Task news completed");
   expect(up.screen.text.split("\x1b[J").at(-1)).not.toContain("Ctrl-C");
 });

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { commandPath, runCommand } from "../../support/command.js";
@@ -19,6 +19,46 @@ test("a fleet that cannot work is refused by name before anything starts", async
   rmSync(join(fleet.folder, ".git"), { recursive: true });
   expect(await refusal()).toMatch(/need a git repository/);
   expect(existsSync(join(fleet.folder, "shared_memory"))).toBe(false);
+});
+
+test.each([
+  [{ workers: { builder: { command: ["no-such"] } } }, 'workers.builder.command: there is no "no-such"'],
+  [{ land: { prepare: ["true"], check: ["npm test"] } }, /land\.check: .*\["npm","test"\]/],
+  [{ workers: { builder }, reviewBy: { bulider: "operator" } }, /reviewBy names "bulider".*Did you mean "builder"/],
+])("a setting that cannot do what was meant is refused by name: %j", async (settings, message) => {
+  const { code, stdout, stderr } = await (await project(settings)).start(["up", "--port", "0"]).ended;
+  expect([code, stdout]).toEqual([2, ""]);
+  expect(stderr).toMatch(message);
+});
+
+test("a terminal that closes, and so hangs up twice, has the tasks handed back", async () => {
+  const fleet = await project({ workers: { builder } });
+  const up = await fleet.up();
+  const lingering = `trap 'touch "$SCRIPTS/stopping"; until test -f "$SCRIPTS/go"; do sleep 0.1; done; exit 1' TERM`;
+  await fleet.assign("a", `${lingering}; touch "$SCRIPTS/started"; sleep 600 & wait`);
+  await started(fleet);
+  up.child.kill("SIGHUP");
+  await eventually(() => existsSync(join(fleet.root, "stopping"))).toBe(true);
+  up.child.kill("SIGHUP");
+  writeFiles(fleet.root, { go: "" });
+  await up.ended;
+  expect([(await fleet.task("a")).state, fleet.leftovers()]).toEqual(["ready", []]);
+});
+
+test("a killed up leaves no file with the store's secrets, and the next removes what a power cut left", async () => {
+  const fleet = await project({ workers: { builder: { host: "claude" } } });
+  const runs = join(fleet.env.XDG_STATE_HOME, "memory-sync/runs");
+  writeFiles(runs, { "run-old/tools.cjs": "secret" });
+  writeFileSync(join(fleet.root, "claude"), '#!/bin/sh\ntouch "$SCRIPTS/started"; exec sleep 600', { mode: 0o755 });
+  const env = { PATH: `${fleet.root}:${process.env.PATH}` };
+  const up = await fleet.up(env);
+  expect(readdirSync(runs)).toEqual([]);
+  await fleet.assign("a", "");
+  await started(fleet);
+  await fleet.start(["up"], env).ended;
+  expect(readdirSync(runs)).toHaveLength(1);
+  await up.stop("SIGKILL");
+  await eventually(() => readdirSync(runs)).toEqual([]);
 });
 
 test("its API needs the secret in the printed address, a second up starts nothing, and a new store is SQLite", async () => {
@@ -85,6 +125,20 @@ test("a reviewer judges the submitted commit even with no worktree setting, and 
   expect([(await fleet.task("a")).attempts_used, fleet.landed("copy.txt")]).toEqual([1, "mended"]);
 });
 
+test("it says when an attempt is spent, when a task has failed for good, and when one changed nothing", async () => {
+  const fleet = await project({ workers: { builder }, land: { check: ["test", "!", "-e", "bad"] } });
+  const up = await fleet.up();
+  await fleet.assign("crash", "exit 3", { max_attempts: 1 });
+  await fleet.assign("bad", "touch bad", { max_attempts: 1 });
+  await fleet.assign("idle", "true");
+  await fleet.assign("again", "exit 3");
+  await up.printed(/crash .* failed, with no attempts left/);
+  await up.printed(/bad .* failed the check, with no attempts left/);
+  await up.printed(/idle .* done, with no change to land/);
+  await up.printed(/again .* handed back, spending an attempt/);
+  expect(up.output.stdout).toMatch(/bad \(attempt 1\) done\n/);
+});
+
 test("an obstacle pauses landing at no cost and tells the operator, until the user clears it", async () => {
   const fleet = await project(
     { workers: { builder }, land: { check: ["test", "!", "-s", "broken"] } },
@@ -93,9 +147,13 @@ test("an obstacle pauses landing at no cost and tells the operator, until the us
   await fleet.up();
   await fleet.assign("a", "echo a > a.txt");
   await eventually(fleet.notices).toEqual([expect.stringMatching(/^Landing is paused: main fails the check/)]);
+  const board = async () => (await fleet.start(["board"]).ended).stdout;
+  expect(await board()).toContain("Landing is paused. main fails the check");
+  expect((await fleet.memory.task.log({ task_id: "a" })).text).toMatch(/\$ test.*without its change:\n\$ test/s);
   fleet.commit({ broken: "" });
   expect(await fleet.reaches("a", "completed")).toMatchObject({ attempts_used: 0, attempt: 3 });
   await eventually(fleet.notices).toEqual([]);
+  expect(await board()).not.toContain("paused");
 
   fleet.commit({ broken: "again" });
   await fleet.assign("b", "echo b > b.txt");

@@ -13,5 +13,6 @@ export function describeAgentEvent(event: AgentEvent): string {
   const who = `${event.agent}  `;
   if (event.event === "crashed") return eventLine(`${who}restarts in ${Math.ceil(event.seconds)} s`, event.message);
   if (event.event !== "landing") return describeWorkEvent(event, who);
-  return eventLine(`${who}${event.task_id} (attempt ${event.attempt}) ${landings[event.outcome]}`, event.message);
+  const what = landings[event.outcome] + (event.state === "failed" ? ", with no attempts left" : "");
+  return eventLine(`${who}${event.task_id} (attempt ${event.attempt}) ${what}`, event.message);
 }

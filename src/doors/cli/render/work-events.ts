@@ -12,9 +12,16 @@ const endings = {
   lost: "stopped",
 };
 
+function ending({ outcome, state, spent, unchanged }: Extract<WorkEvent, { event: "ended" }>): string {
+  if (spent && state === "failed") return "failed, with no attempts left";
+  const what = `${endings[outcome]}${spent ? ", spending an attempt" : ""}${unchanged ? ", with no change to land" : ""}`;
+  if (outcome === "reported" && state) return `${what} (now ${state.replace("_", " ")})`;
+  return outcome === "fail" && state === "failed" ? `${what}, with no attempts left` : what;
+}
+
 function headline(event: WorkEvent): string {
   if (event.event === "resting") return `resting for ${Math.ceil(event.seconds)} s`;
-  const what = event.event === "ended" ? endings[event.outcome] : event.review ? "reviewing" : "started";
+  const what = event.event === "ended" ? ending(event) : event.review ? "reviewing" : "started";
   return `${event.task_id} (attempt ${event.attempt}) ${what}`;
 }
 

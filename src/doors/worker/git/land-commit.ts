@@ -88,10 +88,13 @@ async function mergeAndCheck(landing: Landing, tips: Tips): Promise<string | Lan
   if ("is" in merged) return merged;
   if (merged.failure === undefined) return merged.result;
 
+  landing.log("That failed. To see whether this task is the cause, once more without its change:\n");
   const alone = await inWorktree(landing, merged.start, (worktree) => checkFailure(landing, worktree));
   if (alone === undefined) return { is: "failed", message: merged.failure };
   const subject = tips.landed === undefined ? baseBranch : `${baseBranch}, merged with ${landingBranch},`;
-  return obstacle(`${subject} fails the check without any task's change. Commit a fix to ${baseBranch}.\n${alone}`);
+  return obstacle(
+    `${subject} fails the check without any task's change. Commit a fix to ${baseBranch}, or correct the land settings and restart.\n${alone}`,
+  );
 }
 
 const conflictWith = (message: string): LandingResult => ({ is: "conflict", message });

@@ -1,6 +1,7 @@
 // The agent `landing`: it claims each task's last stage, and gives the verdict.
 import { LANDING, type LandSettings } from "../../../config/fleet-settings.js";
 import { messageOf } from "../../../errors.js";
+import type { TaskState } from "../../../fleet/tasks/task.js";
 import type { Connection } from "../../../operations/connection.js";
 import { AttemptLog } from "../attempt-log.js";
 import { type Claim, HeldTask } from "../held-task.js";
@@ -34,7 +35,14 @@ export interface LanderOptions {
 
 export type LandingEvent =
   | Extract<WorkEvent, { event: "claimed" }>
-  | { event: "landing"; task_id: string; attempt: number; outcome: LandingOutcome; message: string };
+  | {
+      event: "landing";
+      task_id: string;
+      attempt: number;
+      outcome: LandingOutcome;
+      message: string;
+      state?: TaskState | undefined;
+    };
 
 export type LandingOutcome = LandingResult["is"] | "stopped";
 
@@ -75,7 +83,8 @@ export async function runLander(connection: Connection, options: LanderOptions):
     options.onEvent({ event: "claimed", ...held.names, review: true, title: claimed.task.title });
     const state = await obstacles.state();
     const { outcome, message } = await landHeld(held, options);
-    options.onEvent({ event: "landing", ...held.names, outcome, message });
+    const after = outcome === "failed" || outcome === "conflict" ? (await held.look()).task : undefined;
+    options.onEvent({ event: "landing", ...held.names, outcome, message, state: after?.state });
     if (outcome === "obstacle") {
       obstacles.add(claimed.task.branch?.commit, state);
       await notices.raise(LANDING, "Landing is paused", message);
