@@ -1,6 +1,6 @@
 import { Check, RotateCcw } from "lucide-preact";
-import type { TaskDetail } from "../../src/fleet/tasks/show-task.js";
 import type { TaskView } from "../../src/fleet/tasks/task-view.js";
+import type { TaskDetail } from "../../src/fleet/tasks/views/show-task.js";
 import { act } from "../api/act.js";
 import { nameOf, oneLine } from "../parts/agent-text.js";
 import { taskHref } from "../shell/route.js";

@@ -1,4 +1,4 @@
-import type { Activity } from "../../src/fleet/tasks/finished-over-time.js";
+import type { Activity } from "../../src/fleet/tasks/views/finished-over-time.js";
 import { useQuery } from "../api/use-query.js";
 import { Tabs } from "../parts/controls.js";
 import { Loaded } from "../parts/loaded.js";

@@ -12,8 +12,8 @@ import {
   type LucideIcon,
 } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import type { GraphTask } from "../../src/fleet/tasks/neighbourhood.js";
 import type { Problem } from "../../src/fleet/tasks/task-view.js";
+import type { GraphTask } from "../../src/fleet/tasks/views/neighbourhood.js";
 import { labelOf, wholePercent } from "./wording.js";
 
 export type Tone = "grey" | "teal" | "blue" | "amber" | "violet" | "green" | "red";

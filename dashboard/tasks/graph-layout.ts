@@ -1,5 +1,5 @@
 import { Graph, layout, type Point } from "@dagrejs/dagre";
-import type { GraphTask } from "../../src/fleet/tasks/neighbourhood.js";
+import type { GraphTask } from "../../src/fleet/tasks/views/neighbourhood.js";
 
 export const NODE = { width: 172, height: 64 };
 

@@ -1,5 +1,5 @@
 import { Workflow } from "lucide-preact";
-import type { GraphTask, TaskGraph } from "../../src/fleet/tasks/neighbourhood.js";
+import type { GraphTask, TaskGraph } from "../../src/fleet/tasks/views/neighbourhood.js";
 import { call } from "../api/request.js";
 import { useLoad } from "../api/use-query.js";
 import { Empty } from "../parts/empty.js";

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import type { GraphTask } from "../../src/fleet/tasks/neighbourhood.js";
 import { isDeadEnd } from "../../src/fleet/tasks/rules/explain.js";
+import type { GraphTask } from "../../src/fleet/tasks/views/neighbourhood.js";
 import { oneLine } from "../parts/agent-text.js";
 import { looks, problemTones, StateIcon } from "../parts/marks.js";
 import { labelOf } from "../parts/wording.js";

@@ -1,5 +1,5 @@
-import type { GraphTask } from "../../src/fleet/tasks/neighbourhood.js";
-import type { TaskDetail } from "../../src/fleet/tasks/show-task.js";
+import type { GraphTask } from "../../src/fleet/tasks/views/neighbourhood.js";
+import type { TaskDetail } from "../../src/fleet/tasks/views/show-task.js";
 import { useQuery } from "../api/use-query.js";
 import { List, oneLine } from "../parts/agent-text.js";
 import { Loaded } from "../parts/loaded.js";

@@ -1,5 +1,5 @@
-import type { TaskDetail } from "../../src/fleet/tasks/show-task.js";
 import { ownFields } from "../../src/fleet/tasks/task-view.js";
+import type { TaskDetail } from "../../src/fleet/tasks/views/show-task.js";
 import { assignForm } from "../actions/assignment-forms.js";
 import { FormButton } from "../actions/form.js";
 import { MessageButton } from "../actions/message-form.js";

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
-import type { TaskDetail } from "../../src/fleet/tasks/show-task.js";
 import type { TimelineEvent } from "../../src/fleet/tasks/task-event.js";
+import type { TaskDetail } from "../../src/fleet/tasks/views/show-task.js";
 import { stringifyJson } from "../../src/json/stringify.js";
 import { call } from "../api/request.js";
 import { useLoad } from "../api/use-query.js";

@@ -1,5 +1,5 @@
-import type { TaskDetail } from "../../src/fleet/tasks/show-task.js";
 import type { TaskView } from "../../src/fleet/tasks/task-view.js";
+import type { TaskDetail } from "../../src/fleet/tasks/views/show-task.js";
 import { oneLine } from "../parts/agent-text.js";
 import { Ago } from "../parts/time.js";
 

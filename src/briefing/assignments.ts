@@ -1,11 +1,11 @@
 // How the tasks that an agent assigned stand.
 import type { NextStep } from "../errors.js";
-import { laneRows } from "../fleet/tasks/lanes.js";
-import { explainStored } from "../fleet/tasks/show-task.js";
-import { deadEndsOf, waiterOf } from "../fleet/tasks/stuck.js";
+import { laneRows } from "../fleet/tasks/entries/lanes.js";
+import { type Lane, openCounterOf } from "../fleet/tasks/entries/task-index.js";
 import { idOf, type Task } from "../fleet/tasks/task.js";
-import { type Lane, openCounterOf } from "../fleet/tasks/task-index.js";
 import { type Problem, problemOf, problems } from "../fleet/tasks/task-view.js";
+import { explainStored } from "../fleet/tasks/views/show-task.js";
+import { deadEndsOf, waiterOf } from "../fleet/tasks/views/stuck.js";
 import type { Store } from "../storage/store.js";
 import { BoundedReader } from "./bounded-reader.js";
 

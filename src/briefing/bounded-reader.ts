@@ -1,5 +1,5 @@
+import { parseTask, taskKey } from "../fleet/tasks/entries/task-entries.js";
 import type { Task } from "../fleet/tasks/task.js";
-import { parseTask, taskKey } from "../fleet/tasks/task-entries.js";
 import { limits } from "../limits.js";
 import type { Store } from "../storage/store.js";
 

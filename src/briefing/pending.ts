@@ -1,5 +1,5 @@
 import { inboxKeys } from "../fleet/mail/message.js";
-import { claimable } from "../fleet/tasks/claimable.js";
+import { claimable } from "../fleet/tasks/claims/claimable.js";
 import type { Engine } from "../memory/calls/engine.js";
 import { keyPart } from "../storage/key-space.js";
 

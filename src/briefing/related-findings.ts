@@ -1,6 +1,6 @@
 import { standing } from "../fleet/findings/standing.js";
+import { readTimeline } from "../fleet/tasks/entries/task-entries.js";
 import { idOf, type Task } from "../fleet/tasks/task.js";
-import { readTimeline } from "../fleet/tasks/task-entries.js";
 import type { Call } from "../memory/calls/call.js";
 import type { ResearchFinding } from "../schemas/records.js";
 import { related } from "../search/related.js";

@@ -1,5 +1,5 @@
 import { retirementOf } from "../fleet/findings/retirement.js";
-import type { HandoverItem } from "../fleet/tasks/handover.js";
+import type { HandoverItem } from "../fleet/tasks/entries/handover.js";
 import { isOnLastAttempt, obstacleTo } from "../fleet/tasks/rules/availability.js";
 import type { Actor } from "../fleet/tasks/rules/step.js";
 import { findingsOf, hasLapsed, idOf, stagesOf, type Task } from "../fleet/tasks/task.js";

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { presentChange } from "../fleet/change-feed.js";
-import { indexKeys, indexRow } from "../fleet/tasks/task-index.js";
+import { indexKeys, indexRow } from "../fleet/tasks/entries/task-index.js";
 import { parseJson } from "../json/parse.js";
 import { show } from "../schemas/issues.js";
 import type { Entry } from "../storage/backend.js";

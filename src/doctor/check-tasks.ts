@@ -1,7 +1,7 @@
 import { flagWords } from "../briefing/command-lines.js";
 import { type Board, readBoard } from "../fleet/board.js";
 import { quoted } from "../fleet/refusal.js";
-import { showTask } from "../fleet/tasks/show-task.js";
+import { showTask } from "../fleet/tasks/views/show-task.js";
 import { type CheckContext, type Finding, MOST_LISTED } from "./finding.js";
 
 /** Tasks that will not move until someone acts are problems. Those that failed or are late have been noticed. */

@@ -6,8 +6,8 @@ import type { RecordName, Records, TaskAssignment } from "../schemas/records.js"
 import { recordUsage } from "./controls/usage.js";
 import { send } from "./mail/send.js";
 import { Refusal, refuseField } from "./refusal.js";
-import { assign } from "./tasks/assign.js";
-import { changeTask } from "./tasks/change-task.js";
+import { assign } from "./tasks/changes/assign.js";
+import { changeTask } from "./tasks/changes/change-task.js";
 import { attachOutput, update } from "./tasks/rules/reports.js";
 import { applyAudit } from "./tasks/rules/review.js";
 import { step } from "./tasks/rules/step.js";

@@ -6,14 +6,14 @@ import { formatTime } from "../time/iso.js";
 import { BudgetView, readBudgets } from "./controls/budgets.js";
 import { readPauses } from "./controls/stops.js";
 import { readAlerts } from "./notices/standing-notices.js";
-import { MOST_HELD, needingAttention, type Troubled } from "./tasks/attention.js";
-import { laneRows } from "./tasks/lanes.js";
-import { allowedOperations } from "./tasks/permissions.js";
-import { explainStored, explanationFields, listedTitle } from "./tasks/show-task.js";
+import { allowedOperations } from "./tasks/changes/permissions.js";
+import { laneRows } from "./tasks/entries/lanes.js";
+import { mapTasks, readTasks } from "./tasks/entries/task-entries.js";
+import { indexKeys, indexRow, openByAssigner, taskCounts } from "./tasks/entries/task-index.js";
 import { type Task, type TaskState, taskStates } from "./tasks/task.js";
-import { mapTasks, readTasks } from "./tasks/task-entries.js";
-import { indexKeys, indexRow, openByAssigner, taskCounts } from "./tasks/task-index.js";
 import { problems, type TaskView, taskFields, viewTask } from "./tasks/task-view.js";
+import { MOST_HELD, needingAttention, type Troubled } from "./tasks/views/attention.js";
+import { explainStored, explanationFields, listedTitle } from "./tasks/views/show-task.js";
 
 const summarized = [
   ...([

@@ -9,8 +9,8 @@ import { isUserKey, keyAfter, RESERVED } from "../storage/key-space.js";
 import { formatTime } from "../time/iso.js";
 import { PAUSE_KEY } from "./controls/stops.js";
 import { Message, mayRead, messageKeys, parseMessage, viewMessage } from "./mail/message.js";
+import { parseTask, taskKeys } from "./tasks/entries/task-entries.js";
 import { idOf } from "./tasks/task.js";
-import { parseTask, taskKeys } from "./tasks/task-entries.js";
 import { TaskView, viewTask } from "./tasks/task-view.js";
 
 export const changeKinds = ["key", "task", "message", "schema", "agents", "pauses"] as const;

@@ -7,12 +7,12 @@ import { takeFromInboxes } from "./mail/inboxes.js";
 import { unreadBy } from "./mail/mailbox.js";
 import { listingKeys, messageKey, messageKeys, parseMessage, type StoredMessage, threadOf } from "./mail/message.js";
 import { latestFirst } from "./sort-keys.js";
-import { guardKey, holdUpKeys, loadDependants, setEdge, setHoldUp } from "./tasks/dependencies.js";
-import { subtaskLinks } from "./tasks/links.js";
-import { dropIdleHoldUps } from "./tasks/stuck.js";
+import { guardKey, holdUpKeys, loadDependants, setEdge, setHoldUp } from "./tasks/entries/dependencies.js";
+import { subtaskLinks } from "./tasks/entries/links.js";
+import { deleteTask, loadTasks, readTasks } from "./tasks/entries/task-entries.js";
+import { addresseesIn, indexKeys, indexRow } from "./tasks/entries/task-index.js";
 import { dependenciesOf, idOf, isFinished, type Task } from "./tasks/task.js";
-import { deleteTask, loadTasks, readTasks } from "./tasks/task-entries.js";
-import { addresseesIn, indexKeys, indexRow } from "./tasks/task-index.js";
+import { dropIdleHoldUps } from "./tasks/views/stuck.js";
 
 const BATCH = 500;
 

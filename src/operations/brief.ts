@@ -1,6 +1,6 @@
 import { countPending, MOST_PENDING } from "../briefing/pending.js";
 import { Briefing } from "../briefing/result.js";
-import { catchUp } from "../fleet/tasks/due.js";
+import { catchUp } from "../fleet/tasks/changes/due.js";
 import { agentOf } from "../memory/calls/call.js";
 import * as out from "../schemas/output.js";
 import { integer, name, noInput, operation, text } from "./operation.js";

@@ -1,5 +1,5 @@
-import { Activity, finishedOverTime } from "../fleet/tasks/finished-over-time.js";
-import { graphAround, graphOfFleet, TaskGraph } from "../fleet/tasks/neighbourhood.js";
+import { Activity, finishedOverTime } from "../fleet/tasks/views/finished-over-time.js";
+import { graphAround, graphOfFleet, TaskGraph } from "../fleet/tasks/views/neighbourhood.js";
 import { limit, name, operation, positiveDuration } from "./operation.js";
 
 /** Views of the whole fleet whose cost does not grow with it. */

@@ -1,17 +1,17 @@
 // The operations of a task's holder that are no record.
 import { spentBudget } from "../fleet/controls/budgets.js";
 import { recordUsage } from "../fleet/controls/usage.js";
-import { changeTask } from "../fleet/tasks/change-task.js";
-import { Claim } from "../fleet/tasks/claim-task.js";
-import { bounceTask, manage, releaseTask, renewTask } from "../fleet/tasks/manage-task.js";
-import { commitReport } from "../fleet/tasks/report.js";
+import { changeTask } from "../fleet/tasks/changes/change-task.js";
+import { bounceTask, manage, releaseTask, renewTask } from "../fleet/tasks/changes/manage-task.js";
+import { commitReport } from "../fleet/tasks/changes/report.js";
+import { Claim } from "../fleet/tasks/claims/claim-task.js";
+import { claimTask } from "../fleet/tasks/claims/wait-for-claim.js";
+import { readTasks } from "../fleet/tasks/entries/task-entries.js";
 import { hasTimedOut, standingOf } from "../fleet/tasks/rules/attempts.js";
 import { refuse } from "../fleet/tasks/rules/refusals.js";
 import { submitDeferred } from "../fleet/tasks/rules/reports.js";
 import { LANDING, losses } from "../fleet/tasks/task.js";
-import { readTasks } from "../fleet/tasks/task-entries.js";
 import { TaskView, taskFields, viewTask } from "../fleet/tasks/task-view.js";
-import { claimTask } from "../fleet/tasks/wait-for-claim.js";
 import { agentOf, authorOf, type Call } from "../memory/calls/call.js";
 import * as out from "../schemas/output.js";
 import { usageSchema } from "../schemas/records.js";

@@ -1,11 +1,11 @@
 // The operations whose input is a record: assigning tasks, and reporting on them.
 import { invalid, MemorySyncError } from "../errors.js";
 import { actions } from "../fleet/apply-records.js";
-import { abridgeReply } from "../fleet/tasks/abridge.js";
-import { assign } from "../fleet/tasks/assign.js";
-import { Claim } from "../fleet/tasks/claim-task.js";
-import { editTask } from "../fleet/tasks/edit-task.js";
-import { commitReport } from "../fleet/tasks/report.js";
+import { abridgeReply } from "../fleet/tasks/changes/abridge.js";
+import { assign } from "../fleet/tasks/changes/assign.js";
+import { editTask } from "../fleet/tasks/changes/edit-task.js";
+import { commitReport } from "../fleet/tasks/changes/report.js";
+import { Claim } from "../fleet/tasks/claims/claim-task.js";
 import { TaskView, viewTask } from "../fleet/tasks/task-view.js";
 import { isObject } from "../json/value.js";
 import { limits } from "../limits.js";

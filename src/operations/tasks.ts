@@ -1,13 +1,20 @@
 // Looking at tasks, and managing them.
 import { invalid } from "../errors.js";
 import { Board, readBoard } from "../fleet/board.js";
-import { catchUp } from "../fleet/tasks/due.js";
-import { listedStates, listTasks, type TaskFilter } from "../fleet/tasks/list-tasks.js";
-import { bulkFields, manageMany } from "../fleet/tasks/manage-many.js";
-import { answerTask, cancelling, type Management, manage, noteTask, retrying } from "../fleet/tasks/manage-task.js";
-import { showTask, TaskDetail } from "../fleet/tasks/show-task.js";
+import { catchUp } from "../fleet/tasks/changes/due.js";
+import { bulkFields, manageMany } from "../fleet/tasks/changes/manage-many.js";
+import {
+  answerTask,
+  cancelling,
+  type Management,
+  manage,
+  noteTask,
+  retrying,
+} from "../fleet/tasks/changes/manage-task.js";
 import { type TaskState, taskStates } from "../fleet/tasks/task.js";
 import { problems, TaskView } from "../fleet/tasks/task-view.js";
+import { listedStates, listTasks, type TaskFilter } from "../fleet/tasks/views/list-tasks.js";
+import { showTask, TaskDetail } from "../fleet/tasks/views/show-task.js";
 import { limits } from "../limits.js";
 import type { Call } from "../memory/calls/call.js";
 import * as out from "../schemas/output.js";

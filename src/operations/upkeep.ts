@@ -1,7 +1,7 @@
 import { removeFinished } from "../fleet/cleanup.js";
-import { catchUp } from "../fleet/tasks/due.js";
+import { catchUp } from "../fleet/tasks/changes/due.js";
+import { taskCounts } from "../fleet/tasks/entries/task-index.js";
 import { taskStates } from "../fleet/tasks/task.js";
-import { taskCounts } from "../fleet/tasks/task-index.js";
 import type { Call } from "../memory/calls/call.js";
 import { Place, placeOf } from "../memory/transfer/results.js";
 import * as out from "../schemas/output.js";

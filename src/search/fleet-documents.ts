@@ -1,8 +1,8 @@
 import { type Statement, statementOf } from "../fleet/findings/finding.js";
 import { retirementOf } from "../fleet/findings/retirement.js";
 import { messageKeys, parseMessage, type StoredMessage } from "../fleet/mail/message.js";
+import { parseTask, taskKeys } from "../fleet/tasks/entries/task-entries.js";
 import type { Task } from "../fleet/tasks/task.js";
-import { parseTask, taskKeys } from "../fleet/tasks/task-entries.js";
 import { parseJson } from "../json/parse.js";
 import { isObject } from "../json/value.js";
 import { typingOf } from "../memory/record-types/typed-value.js";

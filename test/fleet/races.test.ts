@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../../src/doors/library/connect.js";
-import { taskKey } from "../../src/fleet/tasks/task-entries.js";
+import { taskKey } from "../../src/fleet/tasks/entries/task-entries.js";
 import { backends } from "../support/backends.js";
 import { assignment } from "../support/records.js";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { connect } from "../../src/doors/library/connect.js";
-import { finishedOverTime } from "../../src/fleet/tasks/finished-over-time.js";
+import { finishedOverTime } from "../../src/fleet/tasks/views/finished-over-time.js";
 import { backends } from "../support/backends.js";
 import { codeOf, doors, openFleet } from "../support/doors.js";
 

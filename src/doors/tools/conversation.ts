@@ -1,7 +1,7 @@
 import { MOST_PENDING } from "../../briefing/pending.js";
 import { toolCall, toolName } from "../../briefing/tool-calls.js";
 import { asMemorySyncError, type ErrorCode, invalid, MemorySyncError } from "../../errors.js";
-import type { Claim } from "../../fleet/tasks/claim-task.js";
+import type { Claim } from "../../fleet/tasks/claims/claim-task.js";
 import type { TaskView } from "../../fleet/tasks/task-view.js";
 import { stringifyJson } from "../../json/stringify.js";
 import { isObject } from "../../json/value.js";

@@ -1,9 +1,9 @@
 // What a model is told of each operation's output: what it needs next, and nothing that it has just sent.
 import { toolCall, toolName } from "../../briefing/tool-calls.js";
 import type { Message } from "../../fleet/mail/message.js";
-import type { Claim } from "../../fleet/tasks/claim-task.js";
-import type { TaskResult } from "../../fleet/tasks/context.js";
-import type { HandoverItem } from "../../fleet/tasks/handover.js";
+import type { Claim } from "../../fleet/tasks/claims/claim-task.js";
+import type { TaskResult } from "../../fleet/tasks/claims/context.js";
+import type { HandoverItem } from "../../fleet/tasks/entries/handover.js";
 import { ownFields, type TaskView } from "../../fleet/tasks/task-view.js";
 import type { OperationName, OutputOf } from "../../operations/table.js";
 import { LISTED_ROWS } from "./catalog.js";

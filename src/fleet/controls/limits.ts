@@ -5,7 +5,7 @@ import { authorOf, type Call } from "../../memory/calls/call.js";
 import type { Transaction } from "../../memory/calls/transaction.js";
 import { KeySpace, keyPart } from "../../storage/key-space.js";
 import { raiseNotice } from "../notices/standing-notices.js";
-import { openCounterOf } from "../tasks/task-index.js";
+import { openCounterOf } from "../tasks/entries/task-index.js";
 
 export type LimitName = keyof typeof limits.agent;
 

@@ -4,7 +4,7 @@ import type { Call } from "../../memory/calls/call.js";
 import { transact } from "../../memory/calls/transact.js";
 import type { Transaction } from "../../memory/calls/transaction.js";
 import { KeySpace, keyPart } from "../../storage/key-space.js";
-import { taskKeys } from "../tasks/task-entries.js";
+import { taskKeys } from "../tasks/entries/task-entries.js";
 
 /** A log as it is stored, which makes this part of the store's format. */
 export interface StoredLog {

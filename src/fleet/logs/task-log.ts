@@ -5,8 +5,8 @@ import { transact } from "../../memory/calls/transact.js";
 import { waitFor } from "../../memory/calls/wait.js";
 import * as out from "../../schemas/output.js";
 import type { Store } from "../../storage/store.js";
+import { noSuchTask, readTasks, readTimeline } from "../tasks/entries/task-entries.js";
 import type { Task } from "../tasks/task.js";
-import { noSuchTask, readTasks, readTimeline } from "../tasks/task-entries.js";
 import { logKey, logsOf, parseLog, saveLog, takeSlot } from "./log-entries.js";
 
 export const TaskLog = out.object(

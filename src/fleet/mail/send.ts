@@ -5,8 +5,8 @@ import { limitOn, tripLimit } from "../controls/limits.js";
 import { quoted, Refusal } from "../refusal.js";
 import { isSameRecord } from "../same-record.js";
 import { arrival } from "../sort-keys.js";
+import { readTasks } from "../tasks/entries/task-entries.js";
 import { LANDING } from "../tasks/task.js";
-import { readTasks } from "../tasks/task-entries.js";
 import { backlogKey, deliver } from "./inboxes.js";
 import { mayRead, messageKey, noSuchMessage, parseMessage, type StoredMessage, threadOf } from "./message.js";
 

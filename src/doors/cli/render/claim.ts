@@ -1,6 +1,6 @@
 import { nextCommands } from "../../../briefing/command-lines.js";
 import { asCommands } from "../../../briefing/wording.js";
-import type { TaskResult } from "../../../fleet/tasks/context.js";
+import type { TaskResult } from "../../../fleet/tasks/claims/context.js";
 import { commandSetting } from "../command-setting.js";
 import { Layout, lines, paragraphs, styled } from "./layout.js";
 import type { Renderer } from "./renderer.js";

@@ -1,5 +1,5 @@
 // What `task claim` and `task show` both say of a task.
-import type { HandoverItem } from "../../../fleet/tasks/handover.js";
+import type { HandoverItem } from "../../../fleet/tasks/entries/handover.js";
 import { ownFields, type TaskView } from "../../../fleet/tasks/task-view.js";
 import { stringifyJson } from "../../../json/stringify.js";
 import { type Cell, type Layout, lines, styled } from "./layout.js";
