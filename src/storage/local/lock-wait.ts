@@ -23,8 +23,21 @@ export async function retryWhileBusy<T>(place: string, attempt: () => T, waitMs:
       throw new MemorySyncError("unavailable", message);
     }
     // No backing off at first, or those who waited longest would be the least likely to win.
-    await sleep(1 + Math.random() * (waited < 2000 ? 2 : 10));
+    await sleep(1 + Math.random() * Math.max(waited < 2000 ? 2 : 10, crowdWith(holder) * PAUSE_PER_RIVAL_MS));
   }
+}
+
+/** Every try wakes a process, so each of a crowd tries less often, or together they would starve the holder. */
+const PAUSE_PER_RIVAL_MS = 6;
+const RIVAL_MEMORY_MS = 2000;
+const rivals = new Map<number, number>();
+
+/** How many processes beside one were lately found holding a lock. */
+function crowdWith(holder: number | undefined): number {
+  const now = uptimeMs();
+  if (holder !== undefined) rivals.set(holder, now);
+  for (const [pid, seen] of rivals) if (now - seen > RIVAL_MEMORY_MS) rivals.delete(pid);
+  return rivals.size - 1;
 }
 
 // Monotonic, and unlike `performance` it has no module to load.

@@ -5,10 +5,14 @@ import type { Database } from "./sqlite-binding.js";
 
 /** How long one process keeps the turn while its calls overlap without a break. */
 const TURN_MS = 25;
-/** A holder that takes longer than this has been stopped. */
+/** After this a call goes on without the turn. A holder that has given no sign of life for as long has been stopped. */
 const LONGEST_WAIT_MS = 1000;
+/** Every look wakes a process, and a crowd that looked often would take the processor from the holder. */
+const LONGEST_PAUSE_MS = 100;
 /** Turns end this long after the last sign of a rival, and stay off this long after a holder was found stopped. */
 const QUIET_MS = 2000;
+
+const fs = process.getBuiltinModule("node:fs");
 
 /**
  * Lets one process at a time read, decide and commit, once processes have been seen to conflict. Racing for the first
@@ -24,6 +28,7 @@ export class Turn {
   private onEnd: (() => void) | undefined;
   private contendedUntil = 0;
   private offUntil = 0;
+  private touchedAt = 0;
 
   constructor(private readonly file: string) {}
 
@@ -65,12 +70,28 @@ export class Turn {
   }
 
   private async wait(): Promise<void> {
-    const deadline = performance.now() + LONGEST_WAIT_MS;
+    const began = performance.now();
     if (this.since !== undefined) await new Promise<void>((resolve) => (this.onEnd = resolve));
     // The first pause is short, as it may be this process stepping aside for nobody.
     await sleep(1);
-    while (!this.tryToTake() && performance.now() < deadline) await sleep(1 + Math.random() * 8);
-    if (this.since === undefined) this.switchOff();
+    while (!this.tryToTake()) {
+      const waited = performance.now() - began;
+      if (waited >= LONGEST_WAIT_MS) return this.hasStalled() ? this.switchOff() : undefined;
+      await sleep(1 + Math.random() * Math.min(waited, LONGEST_PAUSE_MS));
+    }
+  }
+
+  private hasStalled(): boolean {
+    const touched = fs.statSync(this.file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    return Math.abs(Date.now() - touched) > LONGEST_WAIT_MS / 2;
+  }
+
+  /** Shows those who wait that turns are still being taken. By path, since closing a descriptor would end the lock. */
+  private touch(): void {
+    const now = Date.now();
+    if (Math.abs(now - this.touchedAt) < LONGEST_WAIT_MS / 10) return;
+    this.touchedAt = now;
+    fs.utimes(this.file, now / 1000, now / 1000, () => {});
   }
 
   /** Also true when there is no lock to be had, as on a read-only folder. */
@@ -79,6 +100,7 @@ export class Turn {
       this.lock ??= openLockFile(this.file).database;
       this.lock.exec("BEGIN IMMEDIATE");
       this.since = performance.now();
+      this.touch();
     } catch (error) {
       if (faultOf(error) !== "busy") this.switchOff();
       else {
