@@ -33,6 +33,8 @@ async function fill(where) {
     await fillStore(memory, (seconds) => (offset += seconds * 1000));
     return memory.token.create({ agent_id: "builder-2" });
   });
+  // The first look writes the notices that are due, so that they are saved too.
+  await using(where, viewStore);
   return { now: new Date(Date.now() + offset).toISOString(), token, view: await using(where, viewStore) };
 }
 

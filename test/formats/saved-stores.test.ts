@@ -15,8 +15,7 @@ const formats = readdirSync(savedFolder);
 
 afterEach(() => vi.unstubAllEnvs());
 
-// Remove `.fails` once the fixtures of format 2 are saved.
-test.fails("every format that this version writes has a fixture (scripts/save-format-fixtures.mjs saves one)", () => {
+test("every format that this version writes has a fixture (scripts/save-format-fixtures.mjs saves one)", () => {
   const written = [
     `file-${fileFormat}`,
     `sqlite-${sqliteFormat}`,
