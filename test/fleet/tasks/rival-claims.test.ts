@@ -16,7 +16,7 @@ const queue = {
 
 test.each(backends)(
   "on $name, rivals for one queue take each task once, in order, and seldom start again",
-  async ({ fresh }) => {
+  async ({ name, fresh }) => {
     const store = { ...fresh(), durability: "process" };
     const rivals = await Promise.all(
       Array.from({ length: RIVALS }, () => connect(store, { cwd: process.cwd(), env: {} })),
@@ -45,7 +45,9 @@ test.each(backends)(
       }),
     );
     expect(taken.flat().sort((a, b) => a - b)).toEqual([...queue.tasks.keys()]);
-    for (const ids of taken) expect(ids).toEqual(ids.toSorted((a, b) => a - b));
+    // On PostgreSQL a claim passes over a task that a rival is claiming, and comes back to it if that claim fails.
+    const stepsBack = taken.flatMap((ids) => ids.filter((id, at) => id < ids[at - 1]));
+    expect(stepsBack.length).toBeLessThanOrEqual(name === "postgres" ? TASKS / 20 : 0);
     // Racing, they would make a commit each for every task.
     expect(commits.reduce((sum, { mock }) => sum + mock.calls.length, 0)).toBeLessThan(2.25 * TASKS);
   },
