@@ -58,7 +58,7 @@ describe.each(doors)("search on $name", (door) => {
   test("filters by kind, record type, author, tag and confidence", async () => {
     const { memory, research, builder, assign } = await openFleet(door);
     const share = async (agent, key, fields) =>
-      agent.write({ key, schema: "research_finding", value: finding("glue", "holds", fields) });
+      agent.write({ key, schema: "research_finding", value: finding("glue", `holds, says ${key}`, fields) });
     await share(research, "sure", { confidence: 0.9, tags: ["Wood"] });
     await share(builder, "unsure", { confidence: 0.2, tags: ["woodwork"] });
     await builder.write({ key: "plain", value: "glue" });
