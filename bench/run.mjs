@@ -60,6 +60,7 @@ const unknown = selected.filter((name) => !suite.choices.includes(name));
 if (unknown.length > 0) refuse(`${suiteName} has no ${unknown.join(", ")}. It has: ${suite.choices.join(", ")}.`);
 if (!Number.isInteger(settings.rounds) || settings.rounds < 1) refuse("--rounds takes a whole number from 1.");
 if (!(settings.seconds > 0)) refuse("--seconds takes a number above 0.");
+if (values["write-docs"] && ["growth", "wide"].includes(suiteName)) refuse(`The docs have no table of ${suiteName}.`);
 if (values["write-docs"] && selected.length > 0) refuse("--write-docs replaces whole tables, so select no rows.");
 
 /** Those of a group of choices that were named, or the whole group if none was. */
@@ -74,7 +75,7 @@ try {
   const machine = describeMachine();
   console.log(`\n${machine}`);
   if (values.json) writeFileSync(values.json, `${JSON.stringify({ machine, ...settings, results }, null, 2)}\n`);
-  if (values["write-docs"]) rewriteDocs({ ...sections, [`${suiteName}-machine`]: machine });
+  if (values["write-docs"]) rewriteDocs({ ...sections(), [`${suiteName}-machine`]: machine });
 } finally {
   await scratch.remove();
 }

@@ -1,5 +1,5 @@
 // What a thousandfold store costs. A result's `ratio` bounds large over small, and its `under` the large figure.
-import { markdownTable, rounded, textTable } from "../harness/figures.mjs";
+import { rounded, textTable } from "../harness/figures.mjs";
 import { copyOfStore } from "../stores/kept-stores.mjs";
 import { longRun, transfers } from "./footprint.mjs";
 import { largeGraphs } from "./graphs.mjs";
@@ -33,5 +33,5 @@ export async function run({ chosen, ...settings }) {
     }
   }
   console.log(`\n${textTable(header, results.map(cellsOf))}`);
-  return { results, sections: { growth: markdownTable(header, results.map(cellsOf)) } };
+  return { results };
 }

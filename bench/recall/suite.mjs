@@ -60,7 +60,7 @@ export async function run({ chosen, files, scratch }) {
   }
   const rows = sets.flatMap(({ name }) => results.filter(({ set }) => set === name)).map(cellsOf);
   console.log(`\n${textTable(header, rows)}`);
-  return { results, sections: { recall: markdownTable(header, rows) } };
+  return { results, sections: () => ({ recall: markdownTable(header, rows) }) };
 }
 
 const cellsOf = ({ set, search, recall, ndcg, ms }) => [

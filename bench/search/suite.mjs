@@ -119,5 +119,5 @@ export async function run({ chosen, ...settings }) {
   }
   if (chosen(parts).includes("model")) results.push(...(await modelRows(settings)));
   console.log(`\n${textTable(header, results.map(cellsOf))}`);
-  return { results, sections: { search: markdownTable(header, results.map(cellsOf)) } };
+  return { results, sections: () => ({ search: markdownTable(header, results.map(cellsOf)) }) };
 }

@@ -1,9 +1,10 @@
 // Every speed target, beside its peer.
-import { markdownTable, rounded, textTable } from "../harness/figures.mjs";
+import { rounded, textTable } from "../harness/figures.mjs";
 import { installPeers } from "../harness/peers.mjs";
 import { measure } from "./measure.mjs";
+import { pageTables } from "./page-tables.mjs";
 import { rows } from "./rows.mjs";
-import { cellsOf, compare, header, shortfalls } from "./verdicts.mjs";
+import { cellsOf, compare, header } from "./verdicts.mjs";
 
 export const choices = rows.map(({ name }) => name);
 
@@ -20,10 +21,5 @@ export async function run({ chosen, ...settings }) {
   }
   const comparisons = results.flatMap((result) => result.comparisons);
   console.log(`\n${textTable(header, comparisons.map(cellsOf))}`);
-  const short = shortfalls(comparisons);
-  const sections = {
-    targets: markdownTable(header, comparisons.map(cellsOf)),
-    shortfalls: short.length > 0 ? markdownTable(header, short.map(cellsOf)) : "Nowhere, in this run.",
-  };
-  return { results, sections };
+  return { results, sections: () => pageTables(results) };
 }

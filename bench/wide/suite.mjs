@@ -1,5 +1,5 @@
 // Every operation through every door, on every backend and size.
-import { markdownTable, rounded, textTable } from "../harness/figures.mjs";
+import { rounded, textTable } from "../harness/figures.mjs";
 import { openStore } from "../harness/product.mjs";
 import { shapeNames } from "../stores/shapes.mjs";
 import { caseNames, everydayCases, operationOf, operationsWithoutCase } from "./cases.mjs";
@@ -71,5 +71,5 @@ export async function run({ chosen, scratch }) {
   };
   console.log(`\nMilliseconds through the library (${shapeNames.join(" / ")}), then the doors on small SQLite`);
   for (const table of Object.values(tables)) console.log(`\n${textTable(...table)}`);
-  return { results, sections: { wide: markdownTable(...tables.wide), outliers: markdownTable(...tables.outliers) } };
+  return { results };
 }
