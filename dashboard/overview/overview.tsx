@@ -13,6 +13,7 @@ import { counted, formatCount, labelOf } from "../parts/wording.js";
 import { href, type Params } from "../shell/route.js";
 import { ActivityChart } from "./activity-chart.js";
 import { Agents, hasActed, isWorking } from "./agents.js";
+import { Alarms } from "./alarms.js";
 import { Attention } from "./attention.js";
 import { Spending } from "./spending.js";
 
@@ -40,6 +41,7 @@ export function Overview({ board: query, params }: { board: Query<Board>; params
       <Loaded query={query}>
         {(board) => (
           <>
+            <Alarms alerts={board.alerts} floods={board.floods} />
             <StateCounts counts={board.counts} />
             <div class="columns overview">
               {totalOf(board) === 0 ? (
