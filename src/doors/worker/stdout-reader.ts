@@ -22,14 +22,15 @@ export interface StdoutListener {
 
 const startsJson = /^\s*(\{|\[\s*(\{|$))/;
 
-const codeFence = /^\s*```\w*\s*$/;
+const codeFence = /^\s*(`{3,}|~{3,}) ?[\w-]*\s*$/;
 
 /** A line of text longer than this is passed on in pieces. */
 const LONG_LINE = 65_536;
 
 /**
  * Splits a command's stdout into records and other text. A record starts a line and may run over several. Once there
- * has been text, bare JSON may be a quotation, so it counts only if it is bad news and nothing follows it.
+ * has been text, bare JSON may be a quotation, so it counts only if it is bad news and nothing follows it but the end
+ * of its code fence.
  */
 export class StdoutReader {
   private line = "";
@@ -42,7 +43,8 @@ export class StdoutReader {
   /** A code fence before any text, kept back until it is known whether a record follows. */
   private fence = "";
   private isInFence = false;
-  private lastWord: { text: string; take(): void } | undefined;
+  /** Bad news that nothing has followed so far, and the blank lines and fence after it. */
+  private lastWord: { text: string; after: string; take(): void } | undefined;
 
   constructor(private readonly listener: StdoutListener) {}
 
@@ -63,7 +65,7 @@ export class StdoutReader {
 
   end(): void {
     this.flush();
-    this.listener.text(this.fence);
+    this.listener.text(this.fence + (this.lastWord?.after ?? ""));
     this.lastWord?.take();
   }
 
@@ -120,15 +122,17 @@ export class StdoutReader {
     this.dropLastWord();
     if (this.fence) [this.fence, this.isInFence] = ["", true];
     if (!this.hasText || records.some(({ isNamed }) => isNamed) || (problem && looksNamed(text))) take();
-    else if (problem ? looksLikeBadNews(text) : records.every(isBadNews)) this.lastWord = { text: asText, take };
-    else this.quote(asText);
+    else if (!(problem ? looksLikeBadNews(text) : records.some(isBadNews))) this.quote(asText);
+    else this.lastWord = { text: asText, after: "", take };
   }
 
   private text(text: string): void {
     const isBlank = text.trim() === "";
     // A model that is told to print only JSON still puts it in a fence.
     const isFence = !this.hasText && !this.fence && codeFence.test(text);
-    if (isFence && this.isInFence) this.isInFence = false;
+    if (this.lastWord && (isBlank || codeFence.test(text)) && this.lastWord.after.length < LONG_LINE) {
+      this.lastWord.after += text;
+    } else if (isFence && this.isInFence) this.isInFence = false;
     else if (isFence || (this.fence && isBlank)) this.fence += text;
     else {
       if (!isBlank) this.dropLastWord();
@@ -144,7 +148,7 @@ export class StdoutReader {
   }
 
   private dropLastWord(): void {
-    if (this.lastWord) this.quote(this.lastWord.text);
+    if (this.lastWord) this.quote(this.lastWord.text + this.lastWord.after);
     this.lastWord = undefined;
   }
 }

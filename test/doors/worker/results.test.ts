@@ -91,6 +91,7 @@ test("a bad or contradicted record is never passed off as success", async () => 
     [`echo '{"verdict":"pass","findings":[],"overall_score":100}'`, /own work/],
     [`echo '{"status":"completed","claim_next":true}'`, /claim_next/],
     [`echo '{"status":"failed","message":"No luck"}'`, /^No luck$/],
+    [`printf '%s\\n' 'I gave up.' '\`\`\`json' '{"status":"failed","message":"No luck"}' '\`\`\`'`, /^No luck$/],
   ];
   await assign({ task_id: undefined, tasks: cases.map((_, at) => ({ task_id: `${at}` })), max_attempts: 1 });
   const script = `touch ran-$MEMORY_SYNC_TASK_ID; until [ -e ran-${cases.length - 1} ]; do sleep 0.05; done

@@ -22,6 +22,9 @@ test.each([
   ["without a line end", line],
   ["with a BOM and CRLF", `\ufeff${line}\r\n`],
   ["indented, at the end of some text", `Here:\n  ${JSON.stringify(failed, null, 2)}\n\n`],
+  ["in a code fence that ends some text", `I gave up.\n\`\`\`json\n${line}\n\`\`\`\n\n`],
+  ["in a fence of tildes, with CRLF", `I gave up.\r\n~~~ json\r\n${line}\r\n~~~`],
+  ["in a fence that closes on its line", `I gave up.\n\`\`\`\`\n${line}\`\`\`\``],
   ["in an envelope, amid text", `Here:\n${JSON.stringify({ type: "status_update", data: failed })}\nBye\n`],
   ["before any text", `\n${line}\nBye\n`],
   ["in a list", JSON.stringify([failed], null, 2)],
@@ -43,7 +46,7 @@ test.each([
   "```\n",
   '```json\n\n{"a":1}\n```\n',
   `It said:\n${line}\nand then worked.\n`,
-  `It said:\n\`\`\`json\n${line}\n\`\`\`\n`,
+  `It said:\n\`\`\`json\n${line}\n\`\`\`\n\nand then worked.\n`,
   "It said:\n{'status': 'failed'}\nand then worked.\n",
   'A pass looks like this:\n{"verdict":"pass","findings":[],"overall_score":100}\n',
   'A letter looks like this:\n{"recipient":"research","subject":"Hi","body":""}\n',
@@ -56,6 +59,11 @@ test.each([
   'Trying\n{"type":"status_update","da\n',
 ])("the record in %j is broken, not skipped", (text) => {
   expect(read(text)).toMatchObject({ records: [], broken: 1 });
+});
+
+test("bad news in a list that ends some text is not missed", () => {
+  const list = JSON.stringify([{ status: "in_progress" }, failed]);
+  expect(read(`I gave up.\n${list}\n`).records.at(-1)).toEqual(["status_update", failed]);
 });
 
 test("records in code fences count while there is no other text, and leave none", () => {
