@@ -21,6 +21,7 @@ const texts = {
   k14: "लकड़ी की अलमारी",
   k15: "الخَشَب رخيص",
   k16: { chat_id: 12345678901234567890n },
+  k17: "getUser 42, parseHTTPResponse, listURLs, base64Encode, größteZahl",
 };
 
 let memory: Awaited<ReturnType<typeof openMemory>>;
@@ -63,9 +64,21 @@ test.each([
   ["abc手机", ["k13"]],
   ["लकड़ी", ["k14"]],
   ["الخشب", ["k15"]],
+  ["users", ["k17"]],
+  ["getuser", ["k17"]],
+  ["parse http response urls base64 encode zahl", ["k17"]],
+  ["user-42", []],
+  ["setUser", []],
   ["chat_id 12345678901234567890", ["k16"]],
 ])("%s is searched as text", async (query, keys) => {
   expect(await find(query)).toEqual(keys);
+});
+
+test("a word inside a name counts for less than the word itself, and a name finds only itself", async () => {
+  const values = { plain: "the invoice is late", name: "sendInvoice calls sendInvoice again" };
+  await memory.transact({ writes: Object.entries(values).map(([key, value]) => ({ key, value })) });
+  const ranked = async (query) => (await memory.search({ query })).results.map(({ key }) => key);
+  expect([await ranked("invoice"), await ranked("sendInvoice")]).toEqual([["plain", "name"], ["name"]]);
 });
 
 test("a snippet shows the match in a long text without spaces", async () => {
@@ -76,7 +89,7 @@ test("a snippet shows the match in a long text without spaces", async () => {
 });
 
 test("any text can be stored and asked for, and the index agrees with a plain comparison", async () => {
-  const unit = fc.oneof(fc.constantFrom(...'ab "*-+#.书架ก½é\0'), fc.string({ unit: "binary", maxLength: 1 }));
+  const unit = fc.oneof(fc.constantFrom(...'abAB "*-+#.书架ก½é\0'), fc.string({ unit: "binary", maxLength: 1 }));
   const text = (maxLength) => fc.string({ unit, minLength: 1, maxLength }).filter((drawn) => drawn !== "");
   const agrees = async (value, other) => {
     await memory.write({ key: "~", value });

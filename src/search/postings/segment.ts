@@ -31,6 +31,8 @@ export const IN_BODY = 0;
 export const IN_TITLE = 1;
 /** "env" where `.env` is written, or `.env` in "process.env". */
 export const IN_PASSING = 2;
+/** "user" in `getUser`. It is no part of a phrase. */
+export const IN_NAME = 3;
 
 /** 53 bits, which a double holds exactly. Among ten million terms, a query's word is mistaken once in a billion. */
 export function hashOf(text: string): number {
@@ -70,6 +72,7 @@ export function buildSegment(documents: Indexed[]): { segment: Segment; spelling
         const hash = hashOf(word.text);
         post(hash, word.isMarked ? IN_PASSING : kind);
         if (word.twin !== undefined) post(hashOf(word.twin), word.isMarked || word.part ? kind : IN_PASSING);
+        for (const piece of word.pieces) if (piece !== word.text) post(hashOf(piece), IN_NAME);
         position++;
         if (document.isPrivate || word.isMarked) return;
         const isNew = spelt.isNew(word.spelling === word.text ? hash : hashOf(word.spelling));

@@ -1,6 +1,6 @@
 import type { Filter } from "../document.js";
 import { documentAt } from "./boundaries.js";
-import { facetTerm, hashOf, IN_BODY, IN_PASSING, IN_TITLE, KIND_BITS, KIND_MASK, seek } from "./segment.js";
+import { facetTerm, hashOf, IN_BODY, IN_NAME, IN_PASSING, IN_TITLE, KIND_BITS, KIND_MASK, seek } from "./segment.js";
 import type { StoredSegment } from "./stored-segment.js";
 
 /** What one occurrence counts for, by its kind. */
@@ -8,6 +8,7 @@ const weights = new Float32Array(KIND_MASK + 1);
 weights[IN_BODY] = 1;
 weights[IN_TITLE] = 3;
 weights[IN_PASSING] = 0.5;
+weights[IN_NAME] = 0.25;
 
 /** The documents of a segment that hold a term, by number, and how often each does. */
 export interface Matches {
@@ -163,6 +164,8 @@ function markMet(met: Uint8Array, starts: Uint32Array, postings: Uint32Array, be
   }
 }
 
+const isWhole = (posting: number) => (posting & KIND_MASK) !== IN_NAME;
+
 function followedBy(firsts: Uint32Array, others: Uint32Array, distance: number): Uint32Array {
   const kept = new Uint32Array(Math.min(firsts.length, others.length));
   let count = 0;
@@ -171,7 +174,8 @@ function followedBy(firsts: Uint32Array, others: Uint32Array, distance: number):
     other = seek(others, wanted << KIND_BITS, other);
     if (other === others.length) break;
     const found = (others[other] as number) >>> KIND_BITS;
-    if (found === wanted) kept[count++] = firsts[at] as number;
+    if (found === wanted && isWhole(firsts[at] as number) && isWhole(others[other] as number))
+      kept[count++] = firsts[at] as number;
     at = seek(firsts, (found - distance) << KIND_BITS, at + 1);
   }
   return kept.subarray(0, count);

@@ -90,12 +90,13 @@ export function eachPlace({ terms }: Query, text: string, visit: (term: Term, at
   const recent: Word[] = [];
   eachWord(text, (word) => {
     if (recent.push(word) > longest) recent.shift();
-    if (!endings.has(word.text) && !endings.has(word.twin)) return false;
+    if (!endings.has(word.text) && !endings.has(word.twin) && word.pieces.length === 0) return false;
     return terms.some((term) => {
       const start = recent.length - term.words.length;
       const isThere = (form: string, at: number) =>
         recent[start + at]?.text === form || recent[start + at]?.twin === form;
-      return term.words.every(isThere) && visit(term, (recent[start] as Word).at) === true;
+      const isPiece = term.words.length === 1 && word.pieces.includes(term.words[0] as string);
+      return (isPiece || term.words.every(isThere)) && visit(term, (recent[start] as Word).at) === true;
     });
   });
 }

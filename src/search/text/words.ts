@@ -30,7 +30,11 @@ export interface Word {
   twin: string | undefined;
   /** Whether it was written as its twin, as `--force` is and "main.ts" is not. */
   isMarked: boolean;
+  /** The words that a name in camel case is made of, as they are indexed: "get" and "user" for `getUser`. */
+  pieces: readonly string[];
 }
+
+const NO_PIECES: readonly string[] = [];
 
 /** Visits the words of a text, with case and accents folded and English endings removed, until `visit` gives true. */
 export function eachWord(text: string, visit: (word: Word) => unknown): void {
@@ -48,7 +52,11 @@ export function eachWord(text: string, visit: (word: Word) => unknown): void {
     const run = text.slice(at, end);
     if (seen & BEYOND_ASCII) {
       if (wordsBeyondAscii(text, run, at).some((word) => visit(word) === true)) return;
-    } else if (visit(spacedWord(text, seen & CAPITAL ? run.toLowerCase() : run, at, end)) === true) return;
+    } else {
+      const word = spacedWord(text, seen & CAPITAL ? run.toLowerCase() : run, at, end);
+      if (seen & CAPITAL) word.pieces = piecesOf(run);
+      if (visit(word) === true) return;
+    }
     at = end;
   }
 }
@@ -59,13 +67,33 @@ export function wordsOf(text: string): Word[] {
   return words;
 }
 
+const hasHump = /\p{Ll}\d*\p{Lu}|\p{Lu}{2}\p{Ll}{2}/u;
+/** An acronym, with its plural, or a word. */
+const piece = /(?:\p{Lu}{2,}s?(?!\p{Ll})|\p{Lu}?\p{Ll}{2,})\d*/gu;
+/** Anything longer is encoded data. */
+const LONGEST_NAME = 64;
+
+function piecesOf(written: string): readonly string[] {
+  if (written.length > LONGEST_NAME || !hasHump.test(written)) return NO_PIECES;
+  return [...new Set(written.match(piece)?.map((found) => stemOf(fold(found))))];
+}
+
 const endsName = /^(?:\+\+|#)(?![a-z+#])/i;
 const startsName = /(?<![a-z0-9.$-])(?:--?|[.$])$/i;
 const latinLetter = /^[a-z]/;
 
 /** Symbols that are part of a name stay with it: `C++`, `C#`, `.env`, `--force`, `$HOME`. */
 function spacedWord(text: string, spelling: string, at: number, end: number): Word {
-  const word: Word = { text: stemOf(spelling), spelling, at, end, part: undefined, twin: undefined, isMarked: false };
+  const word: Word = {
+    text: stemOf(spelling),
+    spelling,
+    at,
+    end,
+    part: undefined,
+    twin: undefined,
+    isMarked: false,
+    pieces: NO_PIECES,
+  };
   const before = at > 0 ? text[at - 1] : "";
   const after = end < text.length ? text[end] : "";
   if ((after === "+" || after === "#") && latinLetter.test(spelling)) {
@@ -90,8 +118,9 @@ function wordsBeyondAscii(text: string, run: string, start: number): Word[] {
     let at = start + found.index;
     if (found[1] === undefined) {
       // Folding turns a few signs into several words, such as ½.
-      for (const piece of folded.split(/[^\p{L}\p{N}\p{M}\p{Extended_Pictographic}]+/u)) {
-        if (piece !== "") words.push(spacedWord(text, piece, at, at + found[0].length));
+      const pieces = piecesOf(found[0].normalize("NFC"));
+      for (const spelling of folded.split(/[^\p{L}\p{N}\p{M}\p{Extended_Pictographic}]+/u)) {
+        if (spelling !== "") words.push({ ...spacedWord(text, spelling, at, at + found[0].length), pieces });
       }
       continue;
     }
@@ -101,7 +130,16 @@ function wordsBeyondAscii(text: string, run: string, start: number): Word[] {
       const spelling = character + (next ?? "");
       const part = next ? "pair" : index === 0 ? "alone" : "end";
       const end = at + character.length;
-      words.push({ text: spelling, spelling, at, end, part, twin: next && character, isMarked: false });
+      words.push({
+        text: spelling,
+        spelling,
+        at,
+        end,
+        part,
+        twin: next && character,
+        isMarked: false,
+        pieces: NO_PIECES,
+      });
       at = end;
     }
   }
