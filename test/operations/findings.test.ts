@@ -30,6 +30,17 @@ describe.each(doors)("findings on $name", (door) => {
     expect((await memory.read({ key: old.key, revision: old.revision })).value.data).toMatchObject(finding(WRONG));
   });
 
+  test("a close finding is named whether it is indexed yet or not, and not once it is gone", async () => {
+    const { memory, research } = await openFleet(door);
+    const similar = async (summary) => (await research.finding.share(finding(summary))).similar.map(({ key }) => key);
+    await research.write({ key: "indexed", schema: "research_finding", value: finding(WRONG) });
+    await found(memory);
+    await research.write({ key: "recent", schema: "research_finding", value: finding(RIGHT) });
+    expect(await similar(`${RIGHT} now`)).toEqual(["recent", "indexed"]);
+    for (const key of ["recent", "indexed"]) await research.delete({ key });
+    expect(await similar(`${WRONG} at night`)).toEqual([expect.stringMatching(/^findings/)]);
+  });
+
   test("the same finding again gives the first one's key, also in a race, and says what it did not keep", async () => {
     const { memory, research, builder } = await openFleet(door);
     const shares = await Promise.all([research, builder, research].map((by) => by.finding.share(finding(WRONG))));
@@ -75,7 +86,7 @@ describe.each(doors)("findings on $name", (door) => {
     expect(text).not.toContain(WRONG);
   });
 
-  test("retiring a finding retires its copies, and saying it again is allowed with a warning", async () => {
+  test("retiring a finding retires its copies, and only naming it brings it back", async () => {
     const { memory, research, builder } = await openFleet(door);
     await research.write({ key: "bare", schema: "research_finding", value: finding(WRONG), ttl: 3600 });
     await research.write({ key: "wrapped", value: { type: "research_finding", version: 1, data: finding(WRONG) } });
@@ -90,8 +101,25 @@ describe.each(doors)("findings on $name", (door) => {
     });
     const warnings = [expect.stringContaining("Measured on staging")];
     expect(await research.finding.retire({ key: "bare", reason: "Other" })).toMatchObject({ retired: [], warnings });
-    const again = await research.finding.share(finding(WRONG));
+    const repeated = await research.finding.share(finding(WRONG));
+    expect([repeated, await found(memory)]).toMatchObject([{ key: "wrapped", existed: true, warnings }, []]);
+    const again = await research.finding.share(finding(WRONG, { supersedes: [repeated.key] }));
     expect([again, await found(memory)]).toMatchObject([{ existed: false, warnings }, [again.key]]);
+  });
+
+  test("a superseded finding that is shared again stays retired, unless it supersedes its correction", async () => {
+    const { memory, research, builder } = await openFleet(door);
+    const oldest = await research.finding.share(finding("The billing API has no limit on requests"));
+    const wrong = finding(WRONG, { supersedes: [oldest.key] });
+    const old = await research.finding.share(wrong);
+    const fresh = await builder.finding.share(finding(RIGHT, { supersedes: [old.key] }));
+    for (const again of [wrong, finding(WRONG)]) {
+      const warnings = [expect.stringContaining(fresh.key)];
+      expect(await research.finding.share(again)).toMatchObject({ key: old.key, existed: true, warnings });
+    }
+    expect([await found(memory), await listed(memory)]).toEqual([[fresh.key], [fresh.key]]);
+    const back = await research.finding.share(finding(WRONG, { supersedes: [fresh.key] }));
+    expect(await listed(memory)).toEqual([back.key]);
   });
 
   test("a key that is not a finding's is refused, and nothing is shared", async () => {

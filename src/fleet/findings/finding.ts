@@ -18,7 +18,7 @@ const isCode = /^[`"'(]*--?\p{L}|\p{Ll}\p{Lu}/u;
 
 function plain(text: string): string {
   const words = text.normalize("NFC").trim().replace(/\.$/, "").split(/\s+/);
-  return words.map((word) => (isCode.test(word) ? word : word.toLowerCase())).join(" ");
+  return words.map((word) => (word === word.toLowerCase() || isCode.test(word) ? word : word.toLowerCase())).join(" ");
 }
 
 export const statementOf = ({ topic, summary }: Statement): string => JSON.stringify([plain(topic), plain(summary)]);

@@ -6,7 +6,7 @@ import type { ResearchFinding } from "../../schemas/records.js";
 import { formatTime } from "../../time/iso.js";
 import { actions } from "../apply-records.js";
 import { isSameRecord } from "../same-record.js";
-import { SHARED_FINDINGS, type StatementEntry, statementKey, storedFinding } from "./finding.js";
+import { SHARED_FINDINGS, type StatementEntry, statementKey, statementOf, storedFinding } from "./finding.js";
 import { copiesOf, describeRetirement, type FindCopies, namedFindings, retire } from "./retire.js";
 
 interface Others {
@@ -16,7 +16,7 @@ interface Others {
   findCopies: FindCopies;
 }
 
-/** Stores a finding unless one that stands says the same, and retires those that it supersedes. */
+/** Stores a finding unless another says the same, and retires those that it supersedes. */
 export async function share(call: Call, tx: Transaction, record: ResearchFinding, others: Others) {
   const { supersedes, findCopies } = others;
   const warnings: string[] = [];
@@ -26,6 +26,17 @@ export async function share(call: Call, tx: Transaction, record: ResearchFinding
   const copies = await copiesOf(tx, record, [...known, ...others.copies]);
   const isRestated = copies.some((copy) => replaced.some(({ entry }) => entry.key === copy.entry.key));
   const first = isRestated ? undefined : copies[0];
+  const earlier = first ? undefined : storedFinding((await tx.get(known))[0]);
+  if (earlier?.retirement && statementOf(earlier.finding) === statementOf(record)) {
+    const { key, revision } = earlier.entry;
+    const why = `This was said before, and ${describeRetirement(earlier)}.`;
+    // An agent that has not heard of the correction, or repeats an old call, must not undo it.
+    if (!replaced.some(({ entry, retirement }) => entry.key === key || !retirement)) {
+      const warning = `${why} It stays retired. If it is true again, share it with that key in supersedes.`;
+      return { key, existed: true, revision, superseded: [], warnings: [warning] };
+    }
+    warnings.push(why);
+  }
   const key = first?.entry.key ?? newKey(tx.now);
 
   if (first) {
@@ -39,8 +50,6 @@ export async function share(call: Call, tx: Transaction, record: ResearchFinding
       );
     }
   } else {
-    const earlier = storedFinding((await tx.get(known))[0]);
-    if (earlier?.retirement) warnings.push(`This was said before, and ${describeRetirement(earlier)}.`);
     tx.write({
       key,
       value: stringifyJson({ type: "research_finding", version: 1, data: record }),
@@ -50,7 +59,8 @@ export async function share(call: Call, tx: Transaction, record: ResearchFinding
   if (!first || first.finding.task_id !== record.task_id) await actions.research_finding(call, tx, record);
 
   for (const stored of replaced) {
-    if (stored.retirement && stored.retirement.superseded_by !== key) warnings.push(`${describeRetirement(stored)}.`);
+    const isNews = stored.retirement?.superseded_by !== key && stored.entry.key !== earlier?.entry.key;
+    if (stored.retirement && isNews) warnings.push(`${describeRetirement(stored)}.`);
   }
   const standing = replaced.filter(({ retirement }) => !retirement);
   const superseded = await retire(tx, standing, { reason: `Superseded by ${key}`, superseded_by: key }, findCopies);
