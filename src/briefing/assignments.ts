@@ -35,8 +35,12 @@ export async function readAssignments(store: Store, agent: string, most: number)
   const open = counters[openCounterOf(agent)] ?? 0;
   const lanes = await Promise.all(
     [...(open > 0 ? openLanes : []), "failed" as const].map(async (lane) => {
-      const rows = await laneRows(store, lane, { limit: ROWS_OF_A_LANE });
-      return rows.filter(({ assignedBy }) => assignedBy === agent).slice(0, most + 1);
+      // Most of a lane is often one assigner's, and then its first rows are enough.
+      for (let limit = most + 1; ; limit = ROWS_OF_A_LANE) {
+        const rows = await laneRows(store, lane, { limit });
+        const own = rows.filter(({ assignedBy }) => assignedBy === agent);
+        if (own.length > most || rows.length < limit || limit === ROWS_OF_A_LANE) return own.slice(0, most + 1);
+      }
     }),
   );
   const ids = new Set(lanes.flat().map(({ id }) => id));

@@ -50,12 +50,17 @@ function within({ start, excerpt, whole }: Line, room: number, count: Count): Fi
     const uncut = measured(excerpt ? `${start} ${isJson ? visibleJson(text) : quote(text)}` : start, false);
     if (uncut.tokens <= room) return uncut;
   }
-  let best: Fitted | undefined;
-  for (let low = SHORTEST_EXCERPT, high = Math.min(text.length - 1, longest); low <= high; ) {
-    // Each count is slow, so within 2% of the best is close enough.
-    if (best && high - low < low / 50) break;
+  const cutTo = (length: number) =>
+    measured(`${start} ${quote(safeSlice(text, 0, length))} (cut; all of it: ${whole})`, true);
+  let [low, high] = [SHORTEST_EXCERPT + 1, Math.min(text.length - 1, longest)];
+  if (high < SHORTEST_EXCERPT) return undefined;
+  // Once the budget is nearly spent, this is all that it takes to turn a line away.
+  let best = cutTo(SHORTEST_EXCERPT);
+  if (best.tokens > room) return undefined;
+  // Each count is slow, so within 2% of the best is close enough.
+  while (high - low >= Math.floor(low / 50)) {
     const length = (low + high) >> 1;
-    const cut = measured(`${start} ${quote(safeSlice(text, 0, length))} (cut; all of it: ${whole})`, true);
+    const cut = cutTo(length);
     if (cut.tokens > room) high = length - 1;
     else [best, low] = [cut, length + 1];
   }

@@ -8,8 +8,28 @@ const longRun = /\p{L}{256}|\s{256}|[^\s\p{L}\p{N}]{256}/gu;
 const TOKENS_PER_JOINT = 2;
 let encoding: GptEncoding | undefined;
 
-/** In cl100k. Its tables are built on first use, since the OpenClaw plugin loads all its code at once. */
+/** No token reaches across the start of a space that follows a word. */
+const beforeSpace = /(?<=[^\s\x85])(?= )/;
+const MOST_REMEMBERED = { words: 20_000, length: 100 };
+const remembered = new Map<string, number>();
+
+/** In cl100k. Fitting a briefing counts the same words many times over, so each one's count is remembered. */
 export function countTokens(text: string): number {
+  let tokens = 0;
+  for (const word of text.split(beforeSpace)) {
+    const known = remembered.get(word);
+    const count = known ?? countAfresh(word);
+    tokens += count;
+    if (known !== undefined || word.length > MOST_REMEMBERED.length) continue;
+    if (remembered.size >= MOST_REMEMBERED.words) remembered.clear();
+    // A copy, because a slice would keep the whole of its text in memory.
+    remembered.set(structuredClone(word), count);
+  }
+  return tokens;
+}
+
+/** The tables are built on first use, since the OpenClaw plugin loads all its code at once. */
+function countAfresh(text: string): number {
   if (!encoding) {
     encoding = GptEncoding.getEncodingApi("cl100k_base", () => ranks);
     // It keeps whole words, which can be long, for as long as a server runs.

@@ -27,7 +27,8 @@ export interface Position {
 /** What one step found to do. The caller applies it under the cache's lock. */
 export interface Step {
   position: Position;
-  apply?: (tables: IndexTables<Position>) => void;
+  /** What to index, or with undefined to drop. */
+  entries?: ReadonlyMap<string, Entry | undefined>;
   rows: number;
   /** It holds a value that takes far longer to index than a step should. */
   isHuge?: boolean;
@@ -72,7 +73,7 @@ export async function nextStep(
   }
   const rows = rowsAfter(position, changes.length, news.length);
   const next = { id: head.id, after: last.revision - 1, witness: witnessOf(last), through, rows };
-  return { position: next, apply: (index) => index.update(entries), rows: changes.length, isHuge: holdsHuge(changes) };
+  return { position: next, entries, rows: changes.length, isHuge: holdsHuge(changes) };
 }
 
 /** Undefined once the log no longer reaches back that far. */
@@ -129,5 +130,5 @@ async function continueScan(
   const range = scan.range + (last === undefined ? 1 : 0);
   const next =
     start === undefined ? { ...position, through: scan.revision } : { ...position, scan: { ...scan, range, start } };
-  return { position: next, apply: (index) => index.update(entries), rows: stored.length, isHuge: holdsHuge(stored) };
+  return { position: next, entries, rows: stored.length, isHuge: holdsHuge(stored) };
 }

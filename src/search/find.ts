@@ -5,7 +5,7 @@ import { type Hit, LiveHits, type Wanted } from "./live-hits.js";
 import type { Meaning, Sense } from "./meaning/meaning.js";
 import { passagesOf } from "./meaning/passages.js";
 import { type Meant, rankByMeaning, withReranking } from "./ranking/by-meaning.js";
-import { rankByWords } from "./ranking/by-words.js";
+import { holds, rankByWords } from "./ranking/by-words.js";
 import { Collection } from "./ranking/collection.js";
 import { examplesAmong, withFeedback } from "./ranking/feedback.js";
 import { findTerms } from "./ranking/find-terms.js";
@@ -19,12 +19,16 @@ export interface Request<Found> extends Wanted<Found> {
   limit: number;
   /** All that the caller may see, which `filter` narrows. */
   visible: Filter;
+  /** Of the best, those that hold fewer of the terms than this are left out, unread. */
+  leastHeld?: number | undefined;
   meaning?: Meaning | undefined;
   /**
    * For a caller whose time must not grow with the store. With a long way to catch up, only these entries are indexed
    * first. A word's matches are read only so far, and there is no feedback, spelling or reranking.
    */
   inHaste?: { ifFarBehind: () => Promise<Entry[]> } | undefined;
+  /** Whether a recent change to this key may be left out of the index for now, which saves a write. */
+  mayWait?: ((key: string) => boolean) | undefined;
 }
 
 export interface Answer<Found> {
@@ -34,6 +38,8 @@ export interface Answer<Found> {
   query: Query;
   corrected: [typed: string, used: string][];
   notice?: string | undefined;
+  /** What `mayWait` left unsearched. */
+  unindexed?: Entry[] | undefined;
 }
 
 /** How many of the best by words, and by meaning, get a closer look. */
@@ -51,14 +57,15 @@ export async function find<Found extends Document>(
   request: Request<Found>,
   { signal, onProgress }: CallOptions,
 ): Promise<Answer<Found>> {
-  const { text, query, limit, inHaste } = request;
+  const { text, query, limit, inHaste, mayWait } = request;
   const head = await index.store.head();
   if (!index.store.exists || query.terms.length === 0) return { hits: [], more: false, query, corrected: [] };
   // Nothing is like an identifier but itself.
   const meaning = query.match === "any" && !query.terms.every(isExact) ? request.meaning : undefined;
   const options = { signal, onProgress, inHaste: inHaste !== undefined };
   for (;;) {
-    const ready = await index.ready(head, options, inHaste?.ifFarBehind);
+    const { tables: asItIs, unindexed } = (mayWait && (await index.nearlyReady(head, mayWait))) ?? {};
+    const ready = asItIs ?? (await index.ready(head, options, inHaste?.ifFarBehind));
     const outcome = await meaning?.senseOf(text, options);
     let [sense, notice] = typeof outcome === "string" ? [undefined, outcome] : [outcome, undefined];
     const reranks = sense !== undefined && meaning?.settings.rerank === true && !inHaste;
@@ -79,7 +86,14 @@ export async function find<Found extends Document>(
     }
     const shown = hits.slice(0, limit);
     for (const hit of shown) hit.held ||= countHeld(ranking.query, [hit.found.title, hit.found.body]);
-    return { hits: shown, more: hits.length > limit, query: ranking.query, corrected: ranking.corrected, notice };
+    return {
+      hits: shown,
+      more: hits.length > limit,
+      query: ranking.query,
+      corrected: ranking.corrected,
+      notice,
+      unindexed,
+    };
   }
 }
 
@@ -89,7 +103,7 @@ async function rank<Found extends Document>(
   request: Request<Found>,
   { sense, count, now }: { sense: Sense | undefined; count: number; now: number },
 ) {
-  const { filter, visible, inHaste } = request;
+  const { filter, visible, inHaste, leastHeld } = request;
   const { match } = request.query;
   const isQuestion = match === "any" && !inHaste;
   const collection = new Collection(tables.segments.views(filter, now));
@@ -108,6 +122,8 @@ async function rank<Found extends Document>(
   // Again with a longer list, if too many turn out to be copies or to have changed.
   for (let size = Math.max(count + SPARE, getsCloserLook ? SHORTLIST : 0); ; size *= 8) {
     let ranked: Candidate[] = rankByWords(collection, present, match, size);
+    if (leastHeld)
+      ranked = ranked.slice(0, size - SPARE).filter((candidate) => holds(candidate, collection, present, leastHeld));
     const examples = isQuestion ? await live.first(examplesAmong(ranked, present.length), size) : [];
     if (examples.length > 0) ranked = withFeedback(collection, ranked, examples, present.length);
     if (sense && vectors)

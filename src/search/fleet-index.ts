@@ -35,7 +35,10 @@ export class FleetIndex {
 }
 
 export interface FleetRequest
-  extends Pick<Request<FleetDocument>, "text" | "query" | "filter" | "limit" | "keepsCopies"> {
+  extends Pick<
+    Request<FleetDocument>,
+    "text" | "query" | "filter" | "limit" | "keepsCopies" | "mayWait" | "leastHeld"
+  > {
   /** It never waits for a large store to be indexed: until a search has done that, it looks among the newest findings. */
   inHaste?: boolean;
   wordsOnly?: boolean;

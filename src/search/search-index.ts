@@ -9,6 +9,7 @@ import { cachePlaces, claimCacheFile, removeCacheFile, TEMPORARY } from "./cache
 import { isOf, nextStep, type Position, type Step } from "./catch-up.js";
 import type { Corpus, Document } from "./document.js";
 import { IndexTables } from "./index-tables.js";
+import { LookAhead } from "./look-ahead.js";
 
 export type Tables = IndexTables<Position>;
 
@@ -20,6 +21,7 @@ const SQLITE_CORRUPT = 11;
 export class SearchIndex<Found extends Document> {
   private tables: Tables | undefined;
   private places: { of: string; left: Iterator<string>; path: string; wasRemoved: boolean } | undefined;
+  private ahead: LookAhead | undefined;
   private turns: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -33,6 +35,21 @@ export class SearchIndex<Found extends Document> {
    */
   ready(head: Head, options: CallOptions, ifFarBehind?: () => Promise<Entry[]>): Promise<Tables> {
     return ifFarBehind ? this.catchUpBriefly(head, ifFarBehind) : this.catchUp(head, options);
+  }
+
+  /** The index as it is and the entries that it lacks, if those are few and each one `mayWait`. */
+  nearlyReady(head: Head, mayWait: (key: string) => boolean) {
+    return this.inTurn(async (tables) => {
+      const { version, position } = await retryWhileBusy(tables.path, () => tables.state());
+      if (!position) return undefined;
+      if (this.ahead?.tables !== tables || this.ahead.version !== version) {
+        this.ahead = new LookAhead(tables, version, position);
+      }
+      const changes = await this.ahead.upTo(head, this.store, this.corpus);
+      if (!changes || ![...changes.keys()].every(mayWait)) return undefined;
+      const isLive = (entry: Entry | undefined): entry is Entry => !!entry && (entry.expiresAt ?? Infinity) > head.now;
+      return { tables, unindexed: [...changes.values()].filter(isLive) };
+    });
   }
 
   close(): void {
@@ -86,7 +103,7 @@ export class SearchIndex<Found extends Document> {
     const head = await this.store.head();
     const step = await nextStep(this.store, this.corpus, tables, position, head);
     if (!step) return { rows: 0, ready: tables };
-    const apply = () => tables.advance(version, step.position, () => step.apply?.(tables));
+    const apply = () => tables.advance(version, step.position, () => step.entries && tables.update(step.entries));
     const wasApplied = await retryWhileBusy(tables.path, apply, waitMs);
     // Writers that never pause must not keep a search waiting, so it needs only what was there when it began.
     const isDone = wasApplied && step.position.through >= Math.min(wanted.revision, head.revision);

@@ -26,6 +26,14 @@ async function crowd({ coordinator, builder, research }, next, id) {
   }
 }
 
+test("counting word by word gives the count of the whole text", () => {
+  const text = fc.string({ unit: fc.constantFrom(..."ab1's  .,\"\n\r\t\u0085\u00a0\ufeff书😀"), maxLength: 30 });
+  fc.assert(
+    fc.property(text, (drawn) => countTokens(drawn) === realTokens(drawn)),
+    { seed: 3, numRuns: 2000 },
+  );
+});
+
 test("a briefing is never over its budget, whatever the script", async () => {
   const budgets = fc.array(fc.oneof(fc.integer({ min: 30, max: 300 }), fc.integer({ min: 300, max: 3000 })), {
     minLength: 4,

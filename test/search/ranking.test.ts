@@ -17,6 +17,20 @@ async function storeOf(...values) {
   return { memory, find: async (query, more = {}) => keysOf(await memory.search({ query, ...more })) };
 }
 
+test("a close finding is named behind hundreds that have each of its words", async () => {
+  const memory = await fresh();
+  const said = (summary) => ({ topic: "Zinc", summary, confidence: 1, sources: [] });
+  const words = "amber birch cedar delta ember fjord grove heron inlet jetty".split(" ");
+  const write = (key, value) => ({ key, schema: "research_finding", value });
+  await memory.write(write("old", said(words.join(" "))));
+  const later = Array.from({ length: 250 }, (_, at) => {
+    const filler = Array.from({ length: 40 }, (_, word) => `x${at}y${word}`);
+    return write(`later${at}`, { ...said([...words, ...filler].join(" ")), topic: "Other" });
+  });
+  await memory.transact({ writes: later });
+  expect((await memory.finding.share(said(`${words.join(" ")} kelp`))).similar).toMatchObject([{ key: "old" }]);
+});
+
 test("each question about the model-labelled fleet notes has its answer first", async () => {
   const ask = await writeNotes(await fresh());
   const byWords = questions.filter(({ needs }) => !needs);

@@ -64,6 +64,19 @@ export function rankByWords(
   return shortlist.best();
 }
 
+/** Whether it holds that many terms. In haste its own count misses those whose matches were not all read. */
+export function holds({ view, document, held }: Candidate, { views }: Collection, terms: FoundTerm[], least: number) {
+  const number = views.indexOf(view);
+  let count = held;
+  for (const { words, matches, isWhole } of terms) {
+    if (count >= least) break;
+    const read = matches[number];
+    if (isWhole || document >= (read?.documents[0] ?? Infinity)) continue;
+    if (view.frequencyIn(document, read?.postings ?? view.postingsOf(words)) > 0) count++;
+  }
+  return count >= least;
+}
+
 /** Gives the new number of touched documents. */
 function addTerm(
   { scores, held, touched }: typeof sheet,

@@ -10,6 +10,8 @@ export interface Occurrences {
   matches: (Matches | undefined)[];
   /** How many documents hold it: an estimate, if they were not all read. */
   count: number;
+  /** They were all read. */
+  isWhole: boolean;
   rarity: number;
 }
 
@@ -35,7 +37,7 @@ export class Collection {
       read += view.count * (found < most ? 1 : 1 - (documents[0] as number) / view.allowed.length);
     }
     const count = found < most ? found : Math.min(this.size, (found * this.size) / read);
-    return { matches, count, rarity: Math.log(1 + (this.size - count + 0.5) / (count + 0.5)) };
+    return { matches, count, isWhole: found < most, rarity: Math.log(1 + (this.size - count + 0.5) / (count + 0.5)) };
   }
 
   /** About how many postings would be read for a word, whether they are in the collection or not. */
