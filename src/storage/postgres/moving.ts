@@ -37,6 +37,7 @@ export async function load(database: Database, snapshot: Snapshot, verify?: (loa
         (log_rows, log_bytes) = (SELECT count(*), coalesce(sum(logged_bytes(key, value)), 0) FROM changes)`,
       [id],
     );
+    await query("LOCK entries IN SHARE MODE; SELECT index_if_large()");
     await verify?.(snapshotWithin(database, query));
   };
   await underLock(database, fill, (found) => found === id);

@@ -3,6 +3,7 @@ import { newerFormat } from "../storage-errors.js";
 import type { Database, Query } from "./database.js";
 import { FORMAT, functionName, versionedFunctions } from "./format.js";
 import { commitFunction } from "./sql/commit-function.js";
+import { filterIndexFunctions } from "./sql/filter-indexes.js";
 import { headFunctions } from "./sql/head-functions.js";
 import { readFunctions } from "./sql/read-functions.js";
 import { reserveFunctions } from "./sql/reserve-functions.js";
@@ -11,7 +12,8 @@ import { upkeepFunctions } from "./sql/upkeep-functions.js";
 
 const OLDEST_SERVER = 14;
 
-const functions = headFunctions + upkeepFunctions + readFunctions + commitFunction + reserveFunctions;
+const functions =
+  headFunctions + filterIndexFunctions + upkeepFunctions + readFunctions + commitFunction + reserveFunctions;
 
 /** Resolves to whether there is a store, having created or upgraded it if asked to. */
 export async function setUp(database: Database, create: boolean, clockOffset: number): Promise<boolean> {
@@ -35,7 +37,8 @@ export async function upgrade(database: Database): Promise<void> {
       const renames = versionedFunctions.map(
         (name) => `ALTER FUNCTION ${functionName(name, format)} RENAME TO ${functionName(name)};`,
       );
-      await query(`${renames.join("")} ${functions} UPDATE store_head SET format = ${FORMAT}; COMMIT`);
+      await query(`${renames.join("")} ${functions} UPDATE store_head SET format = ${FORMAT};
+        LOCK entries IN SHARE MODE; SELECT index_if_large(); COMMIT`);
     }
     database.format = FORMAT;
   } finally {

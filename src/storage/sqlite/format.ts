@@ -1,6 +1,7 @@
 import { MemorySyncError } from "../../errors.js";
 import { newerFormat } from "../storage-errors.js";
 import type { Connection } from "./connection.js";
+import { indexIfLarge } from "./filter-indexes.js";
 
 export const FORMAT = 2;
 const APPLICATION_ID = 0x6d73796e; // "msyn"
@@ -43,6 +44,7 @@ export function upgradeFormat(db: Connection): void {
     PRAGMA file.user_version = ${FORMAT}`);
   shutOutOriginal(db);
   db.nameQuietColumn("quiet_value");
+  indexIfLarge(db);
 }
 
 // `docs/backend-sqlite.md` describes these tables. Values come last, so that other columns are read without them.

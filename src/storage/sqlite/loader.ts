@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import type { Change, Entry, SnapshotItem } from "../backend.js";
 import { isUserKey } from "../key-space.js";
 import { targetNotEmpty } from "../storage-errors.js";
+import { indexIfLarge } from "./filter-indexes.js";
 import type { Session } from "./session.js";
 import { sizeOf, Totals } from "./totals.js";
 import { ADD_COUNTER, END_CHAIN } from "./writer.js";
@@ -43,6 +44,7 @@ export class Loader {
     const { session, totals } = this;
     const { changes, bytes, lastChange } = totals;
     totals.saveAgents(session.db);
+    indexIfLarge(session.db);
     Object.assign(session.state, { folded: session.state.revision, changes, bytes, lastChange });
     session.saveState();
     session.db.sql("UPDATE store SET id = ?, created = ?").get(id, session.state.created);

@@ -1,7 +1,9 @@
 import type { Entry, Page, Range, Read } from "../backend.js";
 import { fillPage } from "../fill-page.js";
+import { FIRST_USER_KEY } from "../key-space.js";
 import { damagedStore } from "../local/local-errors.js";
 import type { SqlValue } from "../local/sqlite-binding.js";
+import { isIndexed } from "./filter-indexes.js";
 import { ifSmall, type SmallValue } from "./pages.js";
 import type { Session } from "./session.js";
 
@@ -42,7 +44,7 @@ export function getEntries(session: Session, asked: (readonly string[])[], now: 
     if (found.has(key)) return found.get(key);
     const row = session.knowsAbsent(key) ? undefined : session.db.sql(GET).get<GetRow>(key);
     // What is read together is usually about to be checked and written, which then needs no lookup.
-    session.remember(key, row ? [row[0], row[6], row[3], row[1]] : null);
+    session.remember(key, row ? [row[0], row[6], row[3], row[1], row[4]] : null);
     const entry = liveEntry(session, key, row, now);
     found.set(key, entry);
     return entry;
@@ -61,13 +63,16 @@ export function completeEntry(session: Session, row: EntryRow, preview?: number)
   return entryOf(session, key, row, value ?? null);
 }
 
-function scanQuery({ preview, end, agent, type, reverse }: Range): string {
+function scanQuery({ preview, start, end, agent, type, reverse }: Range): string {
+  const isFiltered = agent !== undefined || type !== undefined;
   return [
     selectEntries(preview !== undefined),
     "WHERE e.key >= ? AND (e.expires_at IS NULL OR e.expires_at > ?)",
     end === undefined ? "" : "AND e.key < ?",
-    agent === undefined ? "" : "AND e.agent = ?",
+    // Given both, the index by type is the one that holds both.
+    agent === undefined ? "" : `AND ${type === undefined ? "" : "+"}e.agent = ?`,
     type === undefined ? "" : "AND e.type = ?",
+    isFiltered && start >= FIRST_USER_KEY ? `AND ${isIndexed("e.key")}` : "",
     `ORDER BY e.key ${reverse ? "DESC" : "ASC"} LIMIT ?`,
   ].join(" ");
 }

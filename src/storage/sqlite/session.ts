@@ -25,14 +25,14 @@ export interface State {
 }
 
 /** What a write must know about the entry it checks or replaces. `logRow` is 0 for a quiet one. */
-export type Slot = [revision: number, logRow: number, expiresAt: number | null, agent: string];
+export type Slot = [revision: number, logRow: number, expiresAt: number | null, agent: string, type: string | null];
 
 type StoreRow = [string, number, number, number, number, number, number, number | null, string | null, number?];
 
 const STATE = `SELECT coalesce(last.revision, 0), last.time, store.* FROM store
   LEFT JOIN log last ON last.revision = (SELECT max(revision) FROM log)`;
 const SAVE = "UPDATE store SET revision = ?, floor = ?, folded = ?, changes = ?, bytes = ?, last_change = ?";
-const SLOT = "SELECT revision, log_row, expires_at, agent FROM entries WHERE key = ?";
+const SLOT = "SELECT revision, log_row, expires_at, agent, type FROM entries WHERE key = ?";
 const REMEMBERED_SLOTS = 10_000;
 
 /** A connection to a store in the current format, with what stays true until another connection commits. */

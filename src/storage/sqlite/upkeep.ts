@@ -1,5 +1,6 @@
 import { limits } from "../../limits.js";
 import { isUserKey } from "../key-space.js";
+import { indexIfLarge } from "./filter-indexes.js";
 import type { Session } from "./session.js";
 import { tailOf } from "./summary.js";
 import { ROW_BYTES, Totals } from "./totals.js";
@@ -8,6 +9,7 @@ import type { Writer } from "./writer.js";
 const FOLD_REVISIONS = 64;
 const LARGE_GROUP_BYTES = 256 * 1024;
 const TRIM_REVISIONS = 256;
+const SIZE_CHECK_REVISIONS = 4096;
 const SWEEP_ROWS = 2000;
 // A lowered `history` is reached in steps, so that no commit holds the lock for long.
 const MOST_TRIMMED = 20_000;
@@ -38,6 +40,7 @@ function fold(session: Session): void {
   const { state } = session;
   const tail = tailOf(session);
   tail.saveAgents(session.db);
+  if (state.revision % SIZE_CHECK_REVISIONS < state.revision - state.folded) indexIfLarge(session.db);
   state.changes += tail.changes;
   state.bytes += tail.bytes;
   state.lastChange = tail.lastChange ?? state.lastChange;

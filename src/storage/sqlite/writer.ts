@@ -10,6 +10,8 @@ const LOG_REMOVAL = `INSERT OR FAIL INTO log (revision, op, key, agent, time, pr
   VALUES (?, ?, ?, ?, ?, ?, ?)`;
 const PUT = `INSERT OR FAIL INTO entries VALUES (?1, ?2, ?2, ?3, ?4, ?5, NULL)
   ON CONFLICT DO UPDATE SET revision = ?2, log_row = ?2, expires_at = ?3, agent = ?4, type = ?5`;
+// SQLite rewrites the index of any column that is set, even to the value that it has.
+const PUT_AGAIN = "UPDATE OR FAIL entries SET revision = ?2, log_row = ?2, expires_at = ?3 WHERE key = ?1";
 const PUT_QUIET = `INSERT OR FAIL INTO entries VALUES (?1, ?2, 0, ?3, '', NULL, ?4)
   ON CONFLICT DO UPDATE SET revision = ?2, expires_at = ?3, quiet_value = ?4`;
 const DELETE = "DELETE FROM entries WHERE key = ?";
@@ -97,8 +99,9 @@ export class Writer {
     const expiresAt = this.expiryOf(write);
     const replaced = old === null ? null : old[3];
     session.db.sql(LOG_WRITE).get(revision, key, agent, now, expiresAt, type, this.supersede(old), replaced, value);
-    session.db.sql(PUT).get(key, revision, expiresAt, agent, type);
-    session.remember(key, [revision, revision, expiresAt, agent]);
+    if (replaced === agent && old?.[4] === type) session.db.sql(PUT_AGAIN).get(key, revision, expiresAt);
+    else session.db.sql(PUT).get(key, revision, expiresAt, agent, type);
+    session.remember(key, [revision, revision, expiresAt, agent, type]);
     const bytes = sizeOf(key, value);
     this.bytes += bytes;
     session.tail?.addChange("write", key, agent, now, replaced, bytes);

@@ -53,6 +53,8 @@ BEGIN
   GET DIAGNOSTICS gone = ROW_COUNT;
   head.dead_entries := head.dead_entries + gone;
   head.swept_at := CASE WHEN gone < ${SWEEP_STEP} THEN now ELSE 0 END;
+  -- Here, as commits come by once a second.
+  PERFORM index_if_large();
   RETURN head;
 END $$;
 
