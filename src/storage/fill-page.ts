@@ -7,11 +7,16 @@ export function fillPage<Row, Item extends { value: string | null } | undefined>
   maxBytes: number = limits.pageBytes,
 ): Item[] {
   const items: Item[] = [];
+  let characters = 0;
   let bytes = 0;
+  let counted = 0;
   for (const row of rows) {
     const item = convert(row);
     items.push(item);
-    if (item?.value) bytes += Buffer.byteLength(item.value);
+    characters += item?.value?.length ?? 0;
+    // A UTF-16 unit is at most three bytes, so most pages need no count.
+    if (characters * 3 <= maxBytes) continue;
+    while (counted < items.length) bytes += Buffer.byteLength(items[counted++]?.value ?? "");
     if (bytes > maxBytes) break;
   }
   return items;

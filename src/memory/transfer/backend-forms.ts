@@ -34,6 +34,7 @@ function inWholeMilliseconds(item: SnapshotItem): SnapshotItem {
     case "counter":
       return item;
     default:
+      if (Number.isInteger(item.time) && Number.isInteger(item.expiresAt ?? 0)) return item;
       return { ...item, time: floor(item.time), expiresAt: item.expiresAt === null ? null : floor(item.expiresAt) };
   }
 }

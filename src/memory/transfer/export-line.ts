@@ -87,7 +87,8 @@ function checkUnchanged(key: string, value: string | null, checksum: number): vo
   );
 }
 
-function parsed(text: string): unknown {
+/** Undefined unless the text is JSON. */
+export function parsed(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

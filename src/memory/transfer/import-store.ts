@@ -38,7 +38,7 @@ export async function importStore(call: Call, from: string | Pieces) {
 
 async function* piecesOf(from: string | Pieces, subject: string, signal: AbortSignal | undefined): Pieces {
   try {
-    const stream = typeof from === "string" ? createReadStream(from, { highWaterMark: 32 * 1024 }) : from;
+    const stream = typeof from === "string" ? createReadStream(from, { highWaterMark: 64 * 1024 }) : from;
     const pieces = stream[Symbol.asyncIterator]();
     const next = () => unlessStopped(pieces.next(), signal);
     try {

@@ -5,6 +5,7 @@ import type { Snapshot, SnapshotItem } from "../../storage/backend.js";
 import { compareKeys } from "../../storage/key-space.js";
 import { linesOf, type Pieces } from "../../text/lines.js";
 import { type Line, LineProblem, parseLine } from "./export-line.js";
+import { usualLine } from "./usual-line.js";
 
 const PAGE = { items: limits.snapshotRows, characters: 4 * 1024 * 1024 };
 
@@ -22,7 +23,7 @@ export async function* readExport(pieces: Pieces, subject: string): Snapshot {
         const trimmed = text.trim();
         if (trimmed === "") continue;
         isUnfinished = isLast;
-        const line = parseLine(trimmed);
+        const line = usualLine(trimmed) ?? parseLine(trimmed);
         isUnfinished = false;
         sequence.add(line);
         if (line.kind === "end") continue;

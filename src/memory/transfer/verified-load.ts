@@ -1,9 +1,9 @@
-import { createHash } from "node:crypto";
 import { MemorySyncError } from "../../errors.js";
 import { limits } from "../../limits.js";
-import type { Backend, BackendName, Snapshot, SnapshotItem } from "../../storage/backend.js";
+import type { Backend, BackendName, Snapshot } from "../../storage/backend.js";
 import type { Call } from "../calls/call.js";
 import { forFile, forPostgres } from "./backend-forms.js";
+import { Digest } from "./digest.js";
 import { withProgress } from "./progress.js";
 import type { Loaded } from "./results.js";
 
@@ -36,42 +36,4 @@ export async function verifiedLoad(
   });
   const { keys, changes, revision } = await target.backend.summary();
   return { keys, changes, changes_trimmed: trimmed.changes, revision };
-}
-
-/** A hash of every field of every item, in order. It does not depend on where pages end. */
-class Digest {
-  private readonly hash = createHash("sha256");
-
-  add(page: readonly SnapshotItem[]): void {
-    let text = "";
-    for (const item of page) text += textOf(item);
-    this.hash.update(text);
-  }
-
-  async *passing(snapshot: Snapshot): Snapshot {
-    for await (const page of snapshot) {
-      this.add(page);
-      yield page;
-    }
-  }
-
-  value(): string {
-    return this.hash.digest("hex");
-  }
-}
-
-function textOf(item: SnapshotItem): string {
-  switch (item.kind) {
-    case "header":
-      return JSON.stringify([item.kind, item.revision, item.floor, item.created]);
-    case "tally":
-      return JSON.stringify([item.kind, item.agent, item.writes, item.reads, item.firstSeen, item.lastActive]);
-    case "counter":
-      return JSON.stringify([item.kind, item.name, item.value]);
-    default: {
-      const { key, revision, agent, time, expiresAt, type, value } = item;
-      const own = item.kind === "entry" ? item.quiet : [item.op, item.hash];
-      return JSON.stringify([own, key, revision, agent, time, expiresAt, type, value?.length]) + (value ?? "");
-    }
-  }
 }

@@ -3,7 +3,7 @@ import type { Location, Snapshot, SnapshotItem } from "../backend.js";
 import { withoutSecrets } from "../location.js";
 import { MovedStoreError, targetNotEmpty } from "../storage-errors.js";
 import { plainArray, textArray } from "./arrays.js";
-import type { Database, Query } from "./database.js";
+import { type Database, ignore, type Query } from "./database.js";
 import { snapshotWithin } from "./snapshot.js";
 
 /** For each kind of item: its table, and each column's type and the field that fills it. */
@@ -29,7 +29,7 @@ export async function load(database: Database, snapshot: Snapshot, verify?: (loa
     const [used] = await query<[boolean]>("SELECT EXISTS (SELECT FROM entries) OR EXISTS (SELECT FROM changes)");
     if (used?.[0]) throw targetNotEmpty(`The store at ${database.address.shown}`);
     await query("DELETE FROM tallies; DELETE FROM counters");
-    for await (const page of snapshot) await insert(query, page);
+    await insertAll(query, snapshot);
     await query(`INSERT INTO tallies (agent, keys) SELECT agent, count(*) FROM entries WHERE ascii(key) <> 1 GROUP BY 1
       ON CONFLICT (agent) DO UPDATE SET keys = excluded.keys`);
     await query(
@@ -82,22 +82,38 @@ async function underLock(
   }
 }
 
-async function insert(query: Query, page: SnapshotItem[]): Promise<void> {
+/** The server stores one page while this process makes the next. */
+async function insertAll(query: Query, snapshot: Snapshot): Promise<void> {
+  let storing: Promise<unknown> | undefined;
+  try {
+    for await (const page of snapshot) {
+      for (const [text, values] of statementsFor(page)) {
+        await storing;
+        storing = query(text, values);
+        storing.catch(ignore);
+      }
+    }
+  } finally {
+    await storing;
+  }
+}
+
+function* statementsFor(page: SnapshotItem[]): Generator<Parameters<Query>> {
   const header = page.find((item) => item.kind === "header");
   if (header) {
     const { revision, floor, created } = header;
-    await query("UPDATE store_head SET revision = $1, floor = $2, created = $3", [revision, floor, created]);
+    yield ["UPDATE store_head SET revision = $1, floor = $2, created = $3", [revision, floor, created]];
   }
   for (const [kind, [table, layout]] of Object.entries(destinations)) {
     const items = page.filter((item) => item.kind === kind) as unknown as Record<string, never>[];
     if (items.length === 0) continue;
     const columns = layout.split(", ").map((column) => column.split(" ") as [string, string, string?]);
-    await query(
+    yield [
       `INSERT INTO ${table} (${columns.map(([name]) => name)})
       SELECT ${columns.map(([, type], index) => `unnest($${index + 1}::${type}[])`)}`,
       columns.map(([name, type, field = name]) =>
         (type === "text" ? textArray : plainArray)(items.map((item) => item[field])),
       ),
-    );
+    ];
   }
 }

@@ -1,7 +1,7 @@
 import { limits } from "../../limits.js";
 import type { Snapshot, SnapshotItem } from "../backend.js";
 import { keyAfter } from "../key-space.js";
-import type { Database, Query } from "./database.js";
+import { type Database, ignore, type Query } from "./database.js";
 import { type ChangeRow, changesOf } from "./rows.js";
 
 const PAGE_ROWS = limits.snapshotRows;
@@ -39,26 +39,40 @@ export function snapshotWithin(database: Database, query: Query): Snapshot {
     }
   }
 
-  async function* entries(): AsyncGenerator<SnapshotItem[]> {
-    for (let first = ""; ; ) {
-      const rows = await query<StoredRow>(database.callOf("read_stored", 2), [first, PAGE_ROWS]);
+  /** Empties the driver's own array, which would keep the rows from being collected while they are young. */
+  const page = async <Row extends unknown[]>(name: string, values: unknown[]) =>
+    (await query<Row>(database.callOf(name, values.length), values)).splice(0);
+
+  /** The server finds the next page while this process works through the last. */
+  async function* readingAhead<Row, Place>(
+    first: Place,
+    read: (from: Place) => Promise<Row[]>,
+    next: (last: Row) => Place,
+  ) {
+    for (let reading = read(first); ; ) {
+      const rows = await reading;
       const last = rows.at(-1);
       if (!last) return;
+      reading = read(next(last));
+      reading.catch(ignore);
+      yield rows;
+    }
+  }
+
+  async function* entries(): AsyncGenerator<SnapshotItem[]> {
+    const read = (first: string) => page<StoredRow>("read_stored", [first, PAGE_ROWS]);
+    for await (const rows of readingAhead("", read, (last) => keyAfter(last[4]))) {
       yield rows.map(([revision, time, expiresAt, quiet, key, agent, type, value]) => {
         return { kind: "entry", quiet, key, value, revision, agent, time, expiresAt, type };
       });
-      first = keyAfter(last[4]);
     }
   }
 
   async function* log(floor: number): AsyncGenerator<SnapshotItem[]> {
-    for (let after = floor; ; ) {
-      const rows = await query<ChangeRow>(database.callOf("read_changes", 4), [after, PAGE_ROWS, null, null]);
-      const { changes } = changesOf(rows);
-      const last = changes.at(-1);
-      if (!last) return;
-      yield changes.map((change) => ({ kind: "change", ...change }));
-      after = last.revision;
+    const read = async (after: number) =>
+      changesOf(await page<ChangeRow>("read_changes", [after, PAGE_ROWS, null, null])).changes;
+    for await (const changes of readingAhead(floor, read, (last) => last.revision)) {
+      yield changes.map((change) => Object.assign(change, { kind: "change" as const }));
     }
   }
 

@@ -2,15 +2,16 @@ import { dirname } from "node:path";
 import type { Change, Entry, SnapshotItem } from "../backend.js";
 import { isUserKey } from "../key-space.js";
 import { targetNotEmpty } from "../storage-errors.js";
+import { BulkInsert } from "./bulk-insert.js";
 import { indexIfLarge } from "./filter-indexes.js";
 import type { Session } from "./session.js";
 import { sizeOf, Totals } from "./totals.js";
-import { ADD_COUNTER, END_CHAIN } from "./writer.js";
+import { ADD_COUNTER } from "./writer.js";
 
 const HOLDS_DATA = "SELECT EXISTS (SELECT 1 FROM entries) OR EXISTS (SELECT 1 FROM log)";
-const ADD_ENTRY = "INSERT OR FAIL INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)";
-const ADD_ROW = `INSERT OR FAIL INTO log (revision, op, key, agent, time, expires_at, type, hash, value)
-  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+// At once and in order: one by one, each would land on another page.
+const END_CHAINS = `INSERT OR FAIL INTO chain_ends
+  SELECT key, revision FROM log WHERE revision > 0 AND unicode(key) IS NOT 1 ORDER BY key, revision`;
 const COMPLETE_ROW = "UPDATE log SET value = ?, time = ?, expires_at = ? WHERE revision = ?";
 
 /** A loaded entry need not match a change, so its value gets a log row below every floor. Counting up appends. */
@@ -24,10 +25,23 @@ export function refuseUnlessEmpty({ db, file }: Session): void {
 export class Loader {
   private readonly totals = new Totals();
   private nextValueRow = FIRST_VALUE_ROW;
+  private readonly inserts: Record<"values" | "entries" | "quiet" | "changes", BulkInsert>;
+  private areChainsEnded = false;
 
   constructor(private readonly session: Session) {
+    const { db } = session;
     refuseUnlessEmpty(session);
-    session.db.exec("DELETE FROM tallies; DELETE FROM counters");
+    db.exec("DELETE FROM tallies; DELETE FROM counters");
+    this.inserts = {
+      values: new BulkInsert(db, "log (revision, op, key, agent, time, value)", "(?, 'write', '', '', ?, ?)"),
+      entries: new BulkInsert(db, "entries", "(?, ?, ?, ?, ?, ?, NULL)"),
+      quiet: new BulkInsert(db, "entries", "(?, ?, 0, ?, '', NULL, ?)"),
+      changes: new BulkInsert(
+        db,
+        "log (revision, op, key, agent, time, expires_at, type, hash, value)",
+        "(?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      ),
+    };
   }
 
   add(items: readonly SnapshotItem[]): void {
@@ -38,11 +52,19 @@ export class Loader {
       else if (item.kind === "tally") this.totals.agents.set(item.agent, { ...item, keys: 0 });
       else Object.assign(this.session.state, { revision: item.revision, floor: item.floor, created: item.created });
     }
+    for (const insert of Object.values(this.inserts)) insert.flush();
+  }
+
+  /** Makes the changes findable by key. None may be added afterwards. */
+  endChains(): void {
+    if (!this.areChainsEnded) this.session.db.exec(END_CHAINS);
+    this.areChainsEnded = true;
   }
 
   finish(id: string): void {
     const { session, totals } = this;
     const { changes, bytes, lastChange } = totals;
+    this.endChains();
     totals.saveAgents(session.db);
     indexIfLarge(session.db);
     Object.assign(session.state, { folded: session.state.revision, changes, bytes, lastChange });
@@ -52,15 +74,14 @@ export class Loader {
     session.refresh();
   }
 
-  addEntry({ key, value, revision, agent, time, expiresAt, type }: Entry, quiet: boolean): void {
-    const { db } = this.session;
+  private addEntry({ key, value, revision, agent, time, expiresAt, type }: Entry, quiet: boolean): void {
     if (quiet) {
-      db.sql(ADD_ENTRY).get(key, revision, 0, expiresAt, "", null, value);
+      this.inserts.quiet.add(key, revision, expiresAt, value);
       return;
     }
     const row = this.nextValueRow++;
-    db.sql(ADD_ROW).get(row, "write", "", "", time, null, null, null, value);
-    db.sql(ADD_ENTRY).get(key, revision, row, expiresAt, agent, type, null);
+    this.inserts.values.add(row, time, value);
+    this.inserts.entries.add(key, revision, row, expiresAt, agent, type);
     if (isUserKey(key)) this.totals.of(agent).keys++;
   }
 
@@ -70,10 +91,8 @@ export class Loader {
     this.totals.bytes += sizeOf("", value);
   }
 
-  addChange({ revision, op, key, value, agent, time, expiresAt, type, hash }: Change): void {
-    const { db } = this.session;
-    db.sql(ADD_ROW).get(revision, op, key, agent, time, expiresAt, type, hash ?? null, value);
-    if (isUserKey(key)) db.sql(END_CHAIN).get(key, revision);
+  private addChange({ revision, op, key, value, agent, time, expiresAt, type, hash }: Change): void {
+    this.inserts.changes.add(revision, op, key, agent, time, expiresAt, type, hash ?? null, value);
     this.totals.changes++;
     this.totals.bytes += sizeOf(key, value);
     this.totals.lastChange = time;

@@ -53,8 +53,9 @@ export function loadOriginalRows(original: Connection, session: Session, idOf: (
 
   for (const event of rowsOf<OriginalEvent>(original, "events", EVENT)) {
     const change = changeOf(event, state.created);
-    if (change) loader.addChange({ ...change, revision: event.rowid });
+    if (change) loader.add([{ kind: "change", ...change, revision: event.rowid }]);
   }
+  loader.endChains();
 
   // A key that had to be respelled must not take another's place.
   const isTaken = (key: string) => original.value("SELECT 1 FROM shared_data WHERE key = ?", key) || session.slot(key);
@@ -71,7 +72,7 @@ export function loadOriginalRows(original: Connection, session: Session, idOf: (
     const isLogged = revision !== undefined && wrote({ op, agent, time } as Change, entry);
     entry.revision = isLogged ? revision : Math.max(1, Math.min(++unlogged, state.floor));
     if (isLogged) loader.completeChange(entry);
-    loader.addEntry(entry, false);
+    loader.add([{ kind: "entry", quiet: false, ...entry }]);
   }
   loader.finish(idOf(state.created));
 }

@@ -36,12 +36,12 @@ function* pagesOf(session: Session): Generator<SnapshotItem[]> {
     ...countersOf(session).map(([name, value]) => ({ kind: "counter" as const, name, value })),
   ];
 
-  // Only a quiet entry has no log row to take a time from.
-  const itemOf = (row: EntryRow) => ({
-    kind: "entry" as const,
-    quiet: row[2] === null,
-    ...completeEntry(session, row),
-  });
+  // Items name each field, which is much quicker than spreading.
+  const itemOf = (row: EntryRow) => {
+    const { key, value, revision, agent, time, expiresAt, type } = completeEntry(session, row);
+    // Only a quiet entry has no log row to take a time from.
+    return { kind: "entry" as const, quiet: row[2] === null, key, value, revision, agent, time, expiresAt, type };
+  };
   for (let after: string | undefined = ""; after !== undefined; ) {
     const rows: EntryRow[] = session.db.sql(ENTRIES_AFTER).all(after);
     const page = fillPage(rows, itemOf, PAGE_BYTES);
@@ -52,6 +52,6 @@ function* pagesOf(session: Session): Generator<SnapshotItem[]> {
   for (let after = floor; after < revision; ) {
     const { changes, cursor } = readChanges(session, { after, limit: PAGE_ROWS }, PAGE_BYTES);
     after = cursor;
-    yield changes.map((change) => ({ kind: "change", ...change }));
+    yield changes.map((change) => Object.assign(change, { kind: "change" as const }));
   }
 }

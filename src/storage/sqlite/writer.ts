@@ -15,7 +15,7 @@ const PUT_AGAIN = "UPDATE OR FAIL entries SET revision = ?2, log_row = ?2, expir
 const PUT_QUIET = `INSERT OR FAIL INTO entries VALUES (?1, ?2, 0, ?3, '', NULL, ?4)
   ON CONFLICT DO UPDATE SET revision = ?2, expires_at = ?3, quiet_value = ?4`;
 const DELETE = "DELETE FROM entries WHERE key = ?";
-export const END_CHAIN = "INSERT OR FAIL INTO chain_ends VALUES (?, ?)";
+const END_CHAIN = "INSERT OR FAIL INTO chain_ends VALUES (?, ?)";
 export const ADD_COUNTER =
   "INSERT OR FAIL INTO counters VALUES (?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value";
 
