@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { compareKeys, prefixRange } from "../../../src/storage/key-space.js";
 import * as postgres from "../../../src/storage/postgres/sql/filter-indexes.js";
 import { Connection } from "../../../src/storage/sqlite/connection.js";
@@ -76,18 +76,29 @@ async function expectExactFilters(store) {
     ...["ada", "bo", "many"].map((agent) => ({ agent, type: "note" })),
   ];
   for (const { agent, type } of filters) {
-    const matches = live.filter((entry) => entry.agent === (agent ?? entry.agent) && entry.type === (type ?? entry.type));
-    for (const range of [{ start: "" }, { start: "\u0002" }, prefixRange("rare/1/"), { start: "bulk/7", end: "bulk/70" }]) {
+    const matches = live.filter(
+      (entry) => entry.agent === (agent ?? entry.agent) && entry.type === (type ?? entry.type),
+    );
+    for (const range of [
+      { start: "" },
+      { start: "\u0002" },
+      prefixRange("rare/1/"),
+      { start: "bulk/7", end: "bulk/70" },
+    ]) {
       const inRange = matches.filter(({ key }) => within(key, range));
       for (const reverse of [false, true]) {
-        const expected = (reverse ? inRange.toReversed() : inRange).slice(0, 8).map(({ kind, quiet, ...entry }) => entry);
+        const expected = (reverse ? inRange.toReversed() : inRange)
+          .slice(0, 8)
+          .map(({ kind, quiet, ...entry }) => entry);
         expect((await store.scan({ ...range, agent, type, reverse, limit: 8 })).entries).toEqual(expected);
       }
     }
   }
 
   const log = items.filter((item) => item.kind === "change");
-  for (const range of ["rare/", "rare/1/a", "rare/n", "absent/", "bulk/7", "bulk/", "hot", space.prefix].map(prefixRange)) {
+  for (const range of ["rare/", "rare/1/a", "rare/n", "absent/", "bulk/7", "bulk/", "hot", space.prefix].map(
+    prefixRange,
+  )) {
     const inRange = log.filter(({ key }) => within(key, range));
     for (const after of [floor, ...inRange.slice(0, 4).map((change) => change.revision)]) {
       const rest = inRange.filter((change) => change.revision > after);
@@ -113,9 +124,9 @@ describe.each(backends.filter(({ name }) => name in kinds))("a large store on $n
     expect(await isIndexed(grown.location)).toBe(false);
     await addBulk(grown.store, large - 5000, 25_000);
     await grown.store.commit(numbers(6000).map(() => ({ agent: "ada", checks: [], writes: [put("hot")] })));
-    await grown.store.sweep();
+    // PostgreSQL puts it off while a vacuum runs.
+    await vi.waitUntil(() => grown.store.sweep().then(() => isIndexed(grown.location)), 60_000);
     await addRare(grown, 2);
-    expect(await isIndexed(grown.location)).toBe(true);
     expect((await grown.store.head()).floor).toBeGreaterThan(0);
     await expectExactFilters(grown.store);
 
