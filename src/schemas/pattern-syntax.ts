@@ -16,12 +16,25 @@ const replacements: Record<string, string> = {
 const WORD = String.raw`\p{L}\p{M}\p{Nd}\p{Nl}\p{Pc}\u200c\u200d`;
 const NOT_WORD = String.raw`\p{No}\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}\p{S}\p{Z}\p{C}`;
 
-/** What these mean in Python and Rust, and here after a leading (?u). JavaScript's own are ASCII. */
-const unicodeInClass: Record<string, string> = { "\\w": WORD, "\\W": NOT_WORD, "\\d": "\\p{Nd}", "\\D": "\\P{Nd}" };
+const SPACE = String.raw`\t-\r \x85\p{Z}`;
+const NOT_SPACE = String.raw`\x00-\x08\x0e-\x1f!-\x84\x86-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e\u2030-\u205e\u2060-\u2fff\u3001-\u{10ffff}`;
+
+/** What these mean in Python and Rust, and here after a leading (?u). JavaScript's own are ASCII, or differ on line ends. */
+const unicodeInClass: Record<string, string> = {
+  "\\w": WORD,
+  "\\W": NOT_WORD,
+  "\\d": "\\p{Nd}",
+  "\\D": "\\P{Nd}",
+  "\\s": SPACE,
+  "\\S": NOT_SPACE,
+};
 const unicodeAlone: Record<string, string> = {
   ...unicodeInClass,
   "\\w": `[${WORD}]`,
   "\\W": `[^${WORD}]`,
+  "\\s": `[${SPACE}]`,
+  "\\S": `[^${SPACE}]`,
+  ".": "[^\\n]",
   "\\b": `(?:(?<=[${WORD}])(?![${WORD}])|(?<![${WORD}])(?=[${WORD}]))`,
   "\\B": `(?:(?<=[${WORD}])(?=[${WORD}])|(?<![${WORD}])(?![${WORD}]))`,
 };
@@ -29,7 +42,7 @@ const leadingFlags = /^(?:\(\?[imsu]+\))*/;
 
 /** The pattern as Python and Rust read it. One that means the same everywhere stays as it is. */
 export const withUnicodeClasses = (pattern: string): string =>
-  pattern.match(escapes)?.some((each) => each in unicodeAlone) ? `(?u)${pattern}` : pattern;
+  pattern.replace(tokens, inAnyScript) !== pattern ? `(?u)${pattern}` : pattern;
 
 export const withAsciiClasses = (pattern: string): string =>
   pattern.replace(leadingFlags, (flags) => flags.replaceAll("u", "").replaceAll("(?)", ""));
@@ -47,7 +60,9 @@ export function toRegExp(pattern: string): RegExp {
     return replacements[token] ?? (token.startsWith("[") ? plainHyphens(token) : token).replace(escapes, strictEscape);
   });
   return new RegExp(
-    flags.includes("u") ? source.replace(tokens, inAnyScript) : source,
+    flags.includes("u")
+      ? source.replace(tokens, (token) => (token === "." && flags.includes("s") ? token : inAnyScript(token)))
+      : source,
     [...new Set(`${flags}u`)].join(""),
   );
 }

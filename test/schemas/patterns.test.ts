@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { IsRegex } from "typebox/format";
 import { expect, test } from "vitest";
 import { linearTest } from "../../src/schemas/linear-pattern.js";
-import { toRegExp } from "../../src/schemas/pattern-syntax.js";
+import { toRegExp, withUnicodeClasses } from "../../src/schemas/pattern-syntax.js";
 import { link } from "../../src/schemas/schema-graph.js";
 import { accepts, asStored } from "../../src/schemas/validator.js";
 
@@ -78,4 +78,17 @@ test.each([
 test("words and digits in any script are matched in linear time", () => {
   const matches = linearTest(toRegExp(String.raw`(?u)^([^\W\d]+\s?)+\d$`));
   expect(["Köln Süd ٣", `${"Köln ".repeat(50)}!`].map(matches)).toEqual([true, false]);
+});
+
+test.each([
+  [".", /[^\n]/u],
+  ["\\s", /\p{White_Space}/u],
+  ["[\\s]", /\p{White_Space}/u],
+  ["\\S", /\P{White_Space}/u],
+  ["[\\S]", /\P{White_Space}/u],
+])("in Pydantic's schemas, %s takes what it takes there", (source, meant) => {
+  const native = toRegExp(withUnicodeClasses(`^${source}$`));
+  const linear = linearTest(native);
+  const characters = [..."\ufeff😀", ...Array.from({ length: 0x3002 }, (_, code) => String.fromCodePoint(code))];
+  expect(characters.filter((each) => [native.test(each), linear(each)].includes(!meant.test(each)))).toEqual([]);
 });
