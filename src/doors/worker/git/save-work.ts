@@ -5,6 +5,7 @@ import { messageOf } from "../../../errors.js";
 import { shellWords } from "../../../text/shell-words.js";
 import type { Branch } from "../workspace.js";
 import { authorFor } from "./git.js";
+import { moveStashesOut } from "./stashes.js";
 import { editedSubmodules } from "./submodules.js";
 import type { Work, Worktree } from "./worktree.js";
 
@@ -33,6 +34,8 @@ export async function saveAndRemove(worktree: Worktree, isFinished: boolean): Pr
     throw new WorkKept(worktree.folder, `Not all of the work could be committed. ${messageOf(error)}`);
   }
   try {
+    // If it fails, the entries are still in the stash.
+    await moveStashesOut(worktree.git, work.branch).catch(() => {});
     worktree.setWork(undefined);
     const { landed, base, branch: commit } = await repository.tips(work.branch);
     if (commit === undefined) return undefined;

@@ -28,6 +28,8 @@ export interface Opening {
 /** Only a person can free it. */
 export class BranchInUse extends Error {}
 
+const NO_STASH = "Do not use git stash, which other worktrees share.";
+
 const unavailable = (message: string) => new MemorySyncError("unavailable", message);
 const listed = (files: readonly string[]) => files.slice(0, 50).join(", ") + (files.length > 50 ? ", and more" : "");
 const joined = (...notes: (string | false | undefined)[]) => notes.filter(Boolean).join("\n");
@@ -58,6 +60,7 @@ export async function openForWork(opening: Opening): Promise<Place> {
       folder: worktree.startFolder(),
       note: joined(
         `You are in a git worktree of your own, on the branch ${branch}. What you leave in it is committed for you, unless git ignores it.`,
+        NO_STASH,
         hasEarlierWork && "It already holds the work of earlier attempts at this task: go on from there.",
         toResolve,
         failure && `Preparing it failed. ${failure}`,
@@ -83,6 +86,7 @@ export async function openForReview(opening: Opening, commit: string | undefined
       folder: worktree.startFolder(),
       note: joined(
         "You are in a git worktree that holds the work to review. Any edits that you make in it are dropped.",
+        NO_STASH,
         commit ? await describeChange(worktree, tips) : "The task submitted no change to these files.",
         failure && `Preparing it failed. ${failure}`,
       ),

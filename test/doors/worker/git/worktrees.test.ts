@@ -208,3 +208,20 @@ test.each(["a repository of its own", "a submodule"])("edits in %s are kept for 
   expect(existsSync(join(next.folder, "outer.txt"))).toBe(true);
   await next.close("lost");
 });
+
+test("what a program stashes leaves the user's stash, and is kept on a branch", async () => {
+  const repo = repository({ "notes.txt": "one\n" });
+  const stash = (folder, text, ...more) => {
+    writeFiles(folder, { "notes.txt": text });
+    repo.git("-C", folder, "stash", "--quiet", ...more);
+  };
+  stash(repo.folder, "before", "-m", "before");
+  const place = await (await stepsIn(repo)).open("t");
+  stash(place.folder, "first");
+  stash(repo.folder, "meanwhile", "-m", "meanwhile");
+  stash(place.folder, "second", "-m", "named");
+  await place.close("reported");
+  expect(repo.git("stash", "list", "--format=%gs").split("\n")).toEqual(["On main: meanwhile", "On main: before"]);
+  const kept = repo.git("for-each-ref", "--format=%(refname)", "refs/heads/fleet/stash").split("\n");
+  expect(kept.map((ref) => repo.git("show", `${ref}:notes.txt`)).sort()).toEqual(["first", "second"]);
+});
