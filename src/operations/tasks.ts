@@ -6,6 +6,7 @@ import { bulkFields, manageMany } from "../fleet/tasks/changes/manage-many.js";
 import {
   answerTask,
   cancelling,
+  cancelTask,
   type Management,
   manage,
   noteTask,
@@ -38,7 +39,11 @@ const selectors = {
 } as const;
 
 const Changed = out.object(
-  { task: out.optional(out.noted(TaskView, "When task_id named it")), ...bulkFields },
+  {
+    task: out.optional(out.noted(TaskView, "When task_id named it")),
+    ...bulkFields,
+    warnings: out.optional(out.strings),
+  },
   "ChangedTasks",
 );
 
@@ -49,7 +54,13 @@ type Selected = TaskFilter & {
 };
 
 /** `states` are those that a filter with no state reaches. */
-async function changeSelected(call: Call, selected: Selected, states: readonly TaskState[], change: Management) {
+async function changeSelected(
+  call: Call,
+  selected: Selected,
+  states: readonly TaskState[],
+  change: Management,
+  changeOne = manage,
+) {
   const { task_id, task_ids, dry_run = false, ...given } = selected;
   const filter: TaskFilter = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
   const ways = [task_id !== undefined, task_ids !== undefined, Object.keys(filter).length > 0].filter(Boolean);
@@ -58,7 +69,8 @@ async function changeSelected(call: Call, selected: Selected, states: readonly T
     throw invalid("Say which tasks", [{ path: "task_id", message }]);
   }
   if (task_id !== undefined && !dry_run) {
-    return { ...(await manage(call, task_id, change)), count: 1, task_ids: [task_id], skipped: [], dry_run };
+    const changed = await changeOne(call, task_id, change);
+    return { ...changed, count: 1, task_ids: [changed.task.task_id], skipped: [], dry_run };
   }
   await catchUp(call);
   const named = task_ids ?? (task_id === undefined ? undefined : [task_id]);
@@ -133,6 +145,7 @@ export const taskOperations = {
         selected,
         listedStates.filter((state) => state !== "completed" && state !== "cancelled"),
         cancelling(call, reason),
+        cancelTask,
       ),
   }),
 

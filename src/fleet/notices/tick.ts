@@ -9,6 +9,7 @@ import { lapsedRows } from "../tasks/entries/lanes.js";
 import { mapTasks } from "../tasks/entries/task-entries.js";
 import { deadlineKeys } from "../tasks/entries/task-index.js";
 import { dropIdleHoldUps, holdUps } from "../tasks/views/stuck.js";
+import { maybeOverdueInFormat1 } from "./format-1-deadlines.js";
 import type { Notice } from "./send-notice.js";
 import { clearNotice, raiseNotice, readStandingNotices, type StandingNotice } from "./standing-notices.js";
 import { withClockNotices } from "./task-notices.js";
@@ -38,10 +39,8 @@ export async function tick(call: Call): Promise<void> {
   if (!store.exists) return;
   await whenDue(call, deadlineKeys, (task, _, tx) => withClockNotices(tx, task));
   const lapsed = (await lapsedRows(store, now, 10_000)).filter(({ told }) => !told);
-  await byTheClock(
-    call,
-    lapsed.map(({ id }) => id),
-    (task, _, tx) => withClockNotices(tx, task),
+  await byTheClock(call, [...lapsed.map(({ id }) => id), ...(await maybeOverdueInFormat1(call, now))], (task, _, tx) =>
+    withClockNotices(tx, task),
   );
 
   const [last, head] = [call.engine.service(LastTick), await store.head()];

@@ -148,13 +148,39 @@ describe.each(twoDoors)("time limits on $name", (door) => {
     expect((await edit({ not_before: inSeconds(-1) })).state).toBe("ready");
   });
 
-  test("a past run says that its schedule goes on", async () => {
-    const { memory, builder, assign, show } = await openFleet(door);
+  test("a schedule is edited and cancelled by its first id, also after a cleanup, and a past run names the open one", async () => {
+    const { memory, builder, assign, show, pass } = await openFleet(door);
     await assign("r", { repeat: 3600 });
-    await complete(builder, "r");
-    const { message, details } = await failure(memory.task.cancel({ task_id: "r" }));
-    expect(message).toContain('Its schedule goes on in a task whose id starts with "r@"');
-    expect((await memory.task.list(details.next[0].input)).tasks[0].task_id).toBe("r@2");
+    for (const id of ["r", "r@2"]) {
+      await complete(builder, id);
+      pass(3600);
+    }
     expect((await show("r")).why).toContain('Its next run is "r@2"');
+    for (const call of [memory.task.cancel({ task_id: "r@2" }), memory.task.edit({ task_id: "r@2", title: "" })].map(
+      failure,
+    )) {
+      expect((await call).details.next).toEqual([{ operation: "task.show", input: { task_id: "r@3" } }]);
+    }
+    expect((await memory.task.edit({ task_id: "r", title: "New" })).task).toMatchObject({
+      task_id: "r@3",
+      title: "New",
+    });
+    await memory.cleanup({ older_than: 1 });
+    expect(await codeOf(show("r"))).toBe("not_found");
+    expect(await memory.task.cancel({ task_id: "r" })).toMatchObject({
+      task_ids: ["r@3"],
+      task: { state: "cancelled" },
+    });
+    expect(await codeOf(memory.task.cancel({ task_id: "r" }))).toBe("not_found");
+  });
+
+  test("dismissing a failed first run does not end its schedule, and says so", async () => {
+    const { memory, builder, assign, stateOf } = await openFleet(door);
+    await assign("r", { repeat: 3600 });
+    await builder.task.update({ task_id: "r", status: "failed" });
+    expect((await memory.task.edit({ task_id: "r", title: "New" })).task.task_id).toBe("r@2");
+    expect((await memory.task.cancel({ task_id: "r" })).warnings).toEqual([expect.stringContaining('"r@2"')]);
+    expect((await failure(memory.task.cancel({ task_id: "r" }))).message).toContain('goes on as "r@2"');
+    expect(await stateOf("r@2")).toBe("waiting");
   });
 });

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { connect } from "../../../src/doors/library/connect.js";
+import { earliestFirst } from "../../../src/fleet/sort-keys.js";
 import { assignment } from "../../support/records.js";
 import { sqliteStore } from "../../support/server.js";
 
@@ -26,3 +27,29 @@ test("a stored task's own fields with the names of later ones stay inert, throug
     (await connection.engine.store.read((backend) => backend.summary())).counters["open.coordinator"],
   ).toBeUndefined();
 });
+
+test.each(["ready", "blocked"])(
+  "the operator is told, once, of a stored %s task whose deadline passes",
+  async (state) => {
+    let offset = 0;
+    const connection = await connect({ ...sqliteStore(), clockOffset: () => offset }, { cwd: process.cwd(), env: {} });
+    onTestFinished(() => connection.close());
+    const due = Date.now() + 60_000;
+    const rank = `2${earliestFirst(due)}${"0".repeat(16)}`;
+    const holder = state === "blocked" ? "builder" : undefined;
+    const stored = { state, holder, due, attempt: 0, rank, created: 1, updated: 1, events: [] };
+    const task = { ...stored, assignment: assignment({ deadline: new Date(due).toISOString() }) };
+    const writes = [
+      { key: "\u0001task\u0001t1", value: JSON.stringify(task) },
+      { key: ["", "queue", state, "builder", rank, "t1"].join("\u0001"), value: '["t1"]', quiet: true },
+    ];
+    await connection.engine.store.commit({ agent: "", checks: [], writes, counters: { [`tasks.${state}`]: 1 } });
+    const causes = async () => {
+      await connection.call("tick", {}, {});
+      return (await connection.call("mail.inbox", {}, {})).messages.map(({ cause }) => cause);
+    };
+    expect(await causes()).toEqual([]);
+    offset = 61_000;
+    expect([await causes(), await causes()]).toEqual([["overdue"], ["overdue"]]);
+  },
+);

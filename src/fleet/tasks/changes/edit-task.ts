@@ -14,6 +14,7 @@ import { abridgeReply } from "./abridge.js";
 import { changeTask } from "./change-task.js";
 import { checkMayManage } from "./permissions.js";
 import { planTasks } from "./plan.js";
+import { refusePastRun, runMeantBy } from "./series.js";
 
 /** Changes the given fields of an assignment and no others. Null removes one. */
 export async function editTask(call: Call, id: string, fields: Record<string, unknown>) {
@@ -29,8 +30,10 @@ export async function editTask(call: Call, id: string, fields: Record<string, un
 
   const body = async (tx: Transaction) => {
     let [warnings, changed]: [string[], string[]] = [[], []];
-    const task = await changeTask(call, tx, { id, agent: authorOf(call) }, async (before, actor) => {
+    const meant = await runMeantBy(tx, id, () => true);
+    const task = await changeTask(call, tx, { id: meant, agent: authorOf(call) }, async (before, actor) => {
       checkMayManage(call.caller, before, "edit");
+      await refusePastRun(tx, before, "edited");
       if (before.state === "completed") throw refuseState(before, actor.now, "cannot be edited: it ");
       if (reported && !Object.hasOwn(before.assignment, reported))
         throw refuseField(reported, "is not part of the assignment, so no edit can set it.");

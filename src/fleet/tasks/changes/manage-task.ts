@@ -15,6 +15,7 @@ import { type TaskView, viewTask } from "../task-view.js";
 import { abridgeReply } from "./abridge.js";
 import { changeTask } from "./change-task.js";
 import { checkMayManage, forbid, mayReleaseAny } from "./permissions.js";
+import { goesOn, refusePastRun, runMeantBy } from "./series.js";
 
 export type Managed = Promise<{ task: TaskView }>;
 export type Management = (task: Task, actor: Actor, tx: Transaction) => Task | Promise<Task>;
@@ -71,10 +72,22 @@ export function bounceTask(call: Call, { task_id, attempt, message }: OnAttempt 
 
 export function cancelling({ caller }: Call, reason: string | undefined): Management {
   checkText(reason);
-  return (task, actor) => {
+  return async (task, actor, tx) => {
     checkMayManage(caller, task, "cancel");
+    if (task.state !== "failed") await refusePastRun(tx, task, "cancelled");
     return cancel(task, actor, reason);
   };
+}
+
+/** A schedule's first id cancels its open run, unless the first run failed: then it is that run which is dismissed. */
+export async function cancelTask(call: Call, id: string, change: Management) {
+  const body = async (tx: Transaction) => {
+    const target = { id: await runMeantBy(tx, id, ({ state }) => state === "completed"), agent: authorOf(call) };
+    const task = await changeTask(call, tx, target, (before, actor) => change(before, actor, tx));
+    const open = await goesOn(tx, task);
+    return { task: viewTask(task, tx.now), ...(open && { warnings: [`Only this run was dismissed. ${open.text}`] }) };
+  };
+  return (await transact(call, body, undefined, abridgeReply(call))).result;
 }
 
 export const retrying =

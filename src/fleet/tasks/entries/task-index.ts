@@ -19,6 +19,9 @@ export const delayKeys = new KeySpace("delay");
 /** Open tasks in order of deadline, until the operator has been told. */
 export const deadlineKeys = new KeySpace("deadline");
 
+/** The open run of each schedule, once it is past its first. */
+export const seriesKeys = new KeySpace("series");
+
 export type Lane = Exclude<TaskState, "in_review"> | "review" | "reviewing" | "review_later";
 
 export const lanesOf = (state: TaskState): Lane[] =>
@@ -29,7 +32,7 @@ function laneOf(task: Task): Lane {
   return task.holder ? "reviewing" : task.notBefore === undefined ? "review" : "review_later";
 }
 
-/** The keys that lead to a task: that of its lane first, then those of its times. */
+/** The keys that lead to a task: that of its lane first, then those of its times and its schedule. */
 export function indexKeysOf(task: Task): string[] {
   const id = keyPart(idOf(task));
   let position = task.rank;
@@ -41,6 +44,7 @@ export function indexKeysOf(task: Task): string[] {
   if (task.due !== undefined && task.v && !isFinished(task) && !task.told?.overdue) {
     keys.push(deadlineKeys.key(earliestFirst(task.due + 1), id));
   }
+  if (task.run && task.run.number > 1 && !isFinished(task)) keys.push(seriesKeys.key(keyPart(task.run.series), id));
   return keys;
 }
 
