@@ -88,6 +88,7 @@ export const everydayCases = {
   "task.log": plain({ task_id: "job-3" }),
   "task.release": onHeldTask({}),
   "task.attempt": onHeldTask({}),
+  "task.reserve": onHeldTask({}),
   "task.spend": onHeldTask({ usage: { tokens: 1000, cost_usd: 0.01 } }),
   "task.update with claim_next": onHeldTask({ status: "completed", claim_next: true }),
   "task.edit": onTask([], (task_id) => ({ task_id, title: "Another title" })),

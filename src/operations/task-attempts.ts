@@ -1,5 +1,6 @@
 // The operations of a task's holder that are no record.
 import { spentBudget } from "../fleet/controls/budgets.js";
+import { reserve } from "../fleet/controls/reservations.js";
 import { recordUsage } from "../fleet/controls/usage.js";
 import { changeTask } from "../fleet/tasks/changes/change-task.js";
 import { bounceTask, manage, releaseTask, renewTask } from "../fleet/tasks/changes/manage-task.js";
@@ -126,6 +127,23 @@ export const taskAttemptOperations = {
       });
       return { stop: (await isOverBudget(call)) ? ("budget" as const) : null };
     },
+  }),
+
+  "task.reserve": operation({
+    summary: "Set aside a part of today's usdPerDay for an attempt, for two minutes. Workers do it for their hosts.",
+    access: "agent",
+    positional: ["task_id"],
+    input: {
+      type: "object",
+      required: ["task_id", "attempt"],
+      properties: {
+        task_id,
+        attempt,
+        keep: { type: "number", minimum: 0, description: "Renew it with this many dollars; 0 gives it back" },
+      },
+    },
+    output: out.object({ usd: out.noted(out.nullable(out.number), "Null if no usdPerDay binds the agent") }),
+    run: async (call, input) => ({ usd: await reserve(call, input) }),
   }),
 
   "task.submit": operation({

@@ -35,7 +35,7 @@ export interface Run {
   /** A sign of life, which starts the stall limit again. */
   alive(): void;
   /** Adds what was used since the last call. The worker stops the process if that spends a budget. */
-  spend(usage: Usage): void;
+  spend(usage: Usage): Promise<void>;
   /** Ends the process, when its output has already said how the run ends. The result of `end` stands. */
   stop(): void;
   /** Tells whoever runs the worker. */

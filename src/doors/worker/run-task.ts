@@ -152,7 +152,7 @@ export class TaskRun {
     };
   }
 
-  private spend(usage: Usage): void {
+  private spend(usage: Usage): Promise<void> {
     const { held, watchdog, worker } = this;
     this.spending = this.spending
       .then(() => held.call("task.spend", { ...held.names, usage }))
@@ -160,6 +160,7 @@ export class TaskRun {
         ({ stop }) => void (stop && watchdog.stop(STOPS[stop])),
         (error) => worker.options.onNotice(`warning: some usage was not recorded. ${messageOf(error)}`),
       );
+    return this.spending;
   }
 
   /** The workspace is closed before the task is let go, so that whoever has it next finds the work. */

@@ -66,6 +66,7 @@ test("no write of any kind takes a revision, or fails, when it is repeated", asy
     ["task.claim", {}],
     ["task.renew", { ...t1, attempt: 1 }],
     ["task.capture", { ...t1, attempt: 1, text: "a" }],
+    ["task.reserve", { ...t1, attempt: 1 }],
     ["task.spend", { ...t1, attempt: 1, usage: { tokens: 5 } }],
     ["task.note", { ...t1, message: "n" }],
     ["task.edit", { ...t1, title: "New" }],

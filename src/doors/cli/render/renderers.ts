@@ -53,6 +53,7 @@ const renderers: { [Name in OperationName]?: Renderer<Name> } = {
   pause: lazily(controls, "renderPauses"),
   resume: lazily(controls, "renderPauses"),
   usage: lazily(controls, "renderUsage"),
+  "task.reserve": ({ usd }) => (usd === null ? "No usdPerDay binds this agent." : `$${usd} is set aside.`),
   "task.spend": ({ stop }) => (stop ? "Added. The day's budget is spent, so stop." : "Added."),
   "notice.raise": ({ raised }) => (raised ? "Told the operator." : "The operator has been told already."),
   "notice.clear": ({ cleared }) => (cleared ? "Cleared." : "There was no such notice."),

@@ -1,8 +1,8 @@
 // A coding host as a worker's program. Its result is what it reports through the fleet's tools.
 
 import type { Settings } from "../../../config/settings.js";
-import type { Program } from "../program.js";
-import { checkCostBudget, usdLeftFor } from "./cost-budget.js";
+import type { Program, Run } from "../program.js";
+import { checkCostBudget, withinCostBudget } from "./cost-budget.js";
 import { requireHost } from "./find-host.js";
 import { launchHost } from "./launch-host.js";
 import { type HostName, hosts } from "./list.js";
@@ -33,8 +33,8 @@ export async function hostProgram(settings: HostSettings, surroundings: HostSurr
   return {
     async launch(run) {
       const prompt = await promptFor(run, host, instructions);
-      const usdLeft = limitsCost ? await usdLeftFor(run, names) : undefined;
-      return launchHost(host, run, { program, args, prompt, usdLeft });
+      const launch = (metered: Run, usdLeft?: number) => launchHost(host, metered, { program, args, prompt, usdLeft });
+      return limitsCost ? withinCostBudget(run, launch) : launch(run);
     },
   };
 }

@@ -44,7 +44,7 @@ export interface Start {
   scratch: string;
   /** Starts the fleet's tools, and needs nothing from the environment. */
   server: Argv;
-  /** What is left of today's budget. */
+  /** This run's part of today's budget. */
   usdLeft: number | undefined;
 }
 

@@ -2,6 +2,7 @@
 import { limits } from "../../../limits.js";
 import type { Ending, Result, Run, Usage } from "../program.js";
 import { Tail } from "../tail.js";
+import { SHARE_SPENT } from "./cost-budget.js";
 import type { Host, Observer } from "./host.js";
 import type { Trouble } from "./trouble.js";
 import { UsageMeter } from "./usage-meter.js";
@@ -31,7 +32,7 @@ export class RunObserver implements Observer {
     private readonly run: Run,
   ) {
     this.meter = new UsageMeter((usage) => {
-      run.spend(usage);
+      void run.spend(usage);
       // A sub-agent's replies may show in nothing else.
       run.alive();
       this.timer?.refresh();
@@ -114,7 +115,7 @@ export class RunObserver implements Observer {
       const advice = `Sign in with "${signIn}", or check its key and its model.`;
       return { is: "unusable", message: `${title} is signed out, or was refused: ${trouble.message}\n${advice}` };
     }
-    if (trouble?.kind === "budget") return { is: "unavailable", message: `${title} has spent today's usdPerDay.` };
+    if (trouble?.kind === "budget") return { is: "unavailable", message: `${title} ${SHARE_SPENT}` };
     if (trouble?.kind === "unavailable") {
       const restSeconds = (trouble.seconds ?? 0) * 1000 > PATIENCE_MS ? trouble.seconds : undefined;
       return {
