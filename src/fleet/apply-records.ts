@@ -2,7 +2,13 @@ import { authorOf, type Call } from "../memory/calls/call.js";
 import type { Transaction } from "../memory/calls/transaction.js";
 import type { Effect, RecordEffects } from "../memory/keys/write-keys.js";
 import type { CheckedRecord } from "../schemas/check-record.js";
-import type { RecordName, Records, TaskAssignment } from "../schemas/records.js";
+import {
+  BROADCAST,
+  type CoordinationMessage,
+  type RecordName,
+  type Records,
+  type TaskAssignment,
+} from "../schemas/records.js";
 import { recordUsage } from "./controls/usage.js";
 import { send } from "./mail/send.js";
 import { Refusal, refuseField } from "./refusal.js";
@@ -43,6 +49,8 @@ export const actions = {
   },
 } satisfies Record<RecordName, unknown>;
 
+const NOT_PRIVATE = "Every agent can read this key. To keep a message private, send it as mail instead.";
+
 const APPLIED: Effect = { applied: true };
 
 async function attempt(action: Promise<unknown>): Promise<Effect> {
@@ -55,8 +63,11 @@ async function attempt(action: Promise<unknown>): Promise<Effect> {
   }
 }
 
-function applyOne(call: Call, tx: Transaction, { name, data }: CheckedRecord): Promise<Effect> | undefined {
+function applyOne(call: Call, tx: Transaction, { name, data, warnings }: CheckedRecord): Promise<Effect> | undefined {
   if (!Object.hasOwn(actions, name)) return undefined;
+  // Only a caller who is proved has private mail to begin with.
+  const isPrivate = name === "coordination_message" && (data as CoordinationMessage).recipient !== BROADCAST;
+  if (isPrivate && call.caller.proven) warnings.push(NOT_PRIVATE);
   const action = actions[name as RecordName];
   return attempt(action(call, tx, (name === "task_assignment" ? [data] : data) as never));
 }

@@ -200,3 +200,11 @@ test("only an admin learns where the store is", async () => {
   for (const { text } of [...replies, ...failures]) expect(text).not.toContain(store.path);
   expect(logged).toEqual([expect.stringContaining(store.path)]);
 });
+
+test("an agent that writes a message under a key is told that it is not private", async () => {
+  const { post, token } = await serve();
+  const value = { message_id: "m1", sender: "builder", recipient: "research", subject: "Hi", body: "" };
+  const input = { key: "letter", schema: "coordination_message", value: { ...value, priority: "normal" } };
+  const { json } = await post("write", input, { token: await token("builder") });
+  expect(json).toMatchObject({ applied: true, warnings: [expect.stringMatching(/^Every agent can read this key/)] });
+});
