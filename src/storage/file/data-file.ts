@@ -17,6 +17,9 @@ export interface FileContents {
   at: number;
 }
 
+const SPARE = ".memory-sync.spare";
+const REPLACED = ".memory-sync.replaced";
+
 export type Syncing = "file and folder" | "file" | "none";
 
 /** File times come from a clock that ticks this slowly, or every two seconds where they show no fraction. */
@@ -99,7 +102,51 @@ export class DataFile {
       if (!seen) fs.rmSync(temporary, { force: true });
     }
     if (syncing === "file and folder") syncFolder(dirname(target));
+    saveSpare(join(dirname(target), SPARE), chunks, seen.stats);
     return seen;
+  }
+
+  /** What was last saved here, whatever an editor has put in its place. Its checksum tells whether it is whole. */
+  spare(): Buffer | undefined {
+    try {
+      return fs.readFileSync(this.beside(SPARE));
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** Before an older copy becomes the store, which may not have been meant. */
+  keepSpare(): void {
+    if (fs.existsSync(this.beside(SPARE))) renameOver(this.beside(SPARE), this.beside(REPLACED));
+  }
+
+  private beside(name: string): string {
+    return join(dirname(behindLinks(this.path)), name);
+  }
+}
+
+/** In place and with no sync, which costs little. A commit stands whether or not this works. */
+function saveSpare(path: string, chunks: Buffer[], like: Stats): void {
+  try {
+    const old = fs.lstatSync(path, { throwIfNoEntry: false });
+    // A link may lead to the spare of a copied store.
+    const isOurs =
+      old?.isFile() && old.nlink === 1 && old.uid === like.uid && old.gid === like.gid && old.mode === like.mode;
+    const descriptor = isOurs ? fs.openSync(path, "r+") : createAfresh(path, like.mode & 0o777);
+    try {
+      if (!isOurs) copyAccess(descriptor, like);
+      writeAll(descriptor, chunks);
+      if (old && old.size > like.size) fs.ftruncateSync(descriptor, like.size);
+    } finally {
+      fs.closeSync(descriptor);
+    }
+  } catch {
+    // Half of one is of no use, and a full disk needs the room.
+    try {
+      fs.unlinkSync(path);
+    } catch {
+      // It was never made.
+    }
   }
 }
 

@@ -12,6 +12,7 @@ import { Draft } from "./draft.js";
 import { missingFile } from "./file-errors.js";
 import { FolderLock } from "./folder-lock.js";
 import { continues, positionOf, renumber, type SeenDocument } from "./history.js";
+import type { Edited } from "./outside-edits.js";
 
 interface Loaded {
   document: Document;
@@ -20,6 +21,8 @@ interface Loaded {
   needsSaving: boolean;
   /** It has lost changes that were seen here, and is still to be renumbered. */
   wasRewound: boolean;
+  /** See `Edited`. */
+  wasStale?: boolean | undefined;
 }
 
 export interface Update<Result> {
@@ -178,9 +181,14 @@ export class DocumentFile {
       const loaded = await this.load(true);
       this.unlessMoved(loaded.document);
       if (!loaded.needsSaving) return loaded;
-      if (this.save(loaded.document, loaded.seen, this.syncing(), undefined, loaded.wasRewound)) {
-        return this.loaded as Loaded;
+      if (loaded.wasRewound) this.file.keepSpare();
+      if (!this.save(loaded.document, loaded.seen, this.syncing(), undefined, loaded.wasRewound)) continue;
+      if (loaded.wasStale) {
+        this.options.notify(
+          `${this.file.path} was saved from an older copy. Its edits were made to the store as it had become, so open it again before you edit on.`,
+        );
       }
+      return this.loaded as Loaded;
     }
   }
 
@@ -228,15 +236,18 @@ export class DocumentFile {
   private async decode(seen: FileContents & { bytes: Buffer }, highWater: number, willSave: boolean): Promise<Loaded> {
     const untouched = decodeUntouched(seen.bytes);
     const before = this.loaded;
-    const { document, needsSaving, savedRevision } = untouched
+    const { document, needsSaving, savedRevision, wasStale }: Edited = untouched
       ? { document: untouched, needsSaving: false, savedRevision: untouched.header.revision }
-      : (await import("./outside-edits.js")).readEdited(this.file.path, seen.bytes, { now: this.now(), willSave });
+      : (await import("./outside-edits.js")).readEdited(this.file.path, seen.bytes, this.file.spare(), {
+          now: this.now(),
+          willSave,
+        });
     // Another call got further during the import, and must not make these bytes look like an older copy.
     if (this.loaded !== before) return this.load(willSave);
     const position = { ...positionOf(document), revision: savedRevision };
     const lostThrough = this.history.lostThrough(position, highWater, (old) => continues(document, old.document));
     if (lostThrough === 0 && !needsSaving) this.history.saw(position);
-    if (lostThrough === 0) return { document, seen, needsSaving, wasRewound: false };
+    if (lostThrough === 0) return { document, seen, needsSaving, wasRewound: false, wasStale };
     return {
       document: willSave ? renumber(document, lostThrough) : document,
       seen,

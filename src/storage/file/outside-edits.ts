@@ -1,17 +1,19 @@
 import { furtherFields, indentJson } from "../../json/text.js";
 import type { Entry } from "../backend.js";
-import { agentOf, entryOf, instantOf } from "../original/records.js";
+import { entryOf, instantOf } from "../original/records.js";
 import { originalItems } from "../original/snapshot.js";
-import { type Document, emptyDocument, type Header, openingOf } from "./document.js";
+import { type Document, decodeUntouched, emptyDocument, type Header, openingOf } from "./document.js";
 import { Draft, removalOf, writeOf } from "./draft.js";
 import { type EditedEntry, type EditedFile, type OwnPart, parseEditedFile, tallyWithInstants } from "./edited-file.js";
 import { parsed } from "./edited-text.js";
 import { fingerprint } from "./fingerprint.js";
+import { continues } from "./history.js";
 import { agentRow, type EntryFields, localTime, timingFingerprint, timingOf } from "./original-rows.js";
 import type { Listing } from "./own-rows.js";
 import { isLive } from "./queries.js";
 import { itemRow, rowOf } from "./section.js";
 import { asLogged } from "./snapshots.js";
+import { isAsListed, withEditsOf } from "./stale-save.js";
 
 export interface Reading {
   now: number;
@@ -28,11 +30,25 @@ export interface Edited {
   needsSaving: boolean;
   /** The head as the file has it, before its edits took revisions. 0 if it has none of this program's keys. */
   savedRevision: number;
+  /** It was saved from an older copy, and the commits that it lacked have been put back. */
+  wasStale?: boolean;
 }
 
-/** The document for a file that something else saved. */
-export function readEdited(path: string, bytes: Buffer, reading: Reading): Edited {
+/** The document for a file that something else saved. `spare` is what this program last saved there. */
+export function readEdited(path: string, bytes: Buffer, spare: Buffer | undefined, reading: Reading): Edited {
   const file = parseEditedFile(path, bytes);
+  const { own } = file;
+  const latest = own && spare && decodeUntouched(spare);
+  if (!latest || !isLater(latest.header, own.header)) return fromFile(file, reading);
+  const asSaved = { ...fromFile(file, { ...reading, willSave: false }).document, header: own.header };
+  if (!continues(latest, asSaved)) return fromFile(file, reading);
+  const merged = withEditsOf({ ...file, own }, parseEditedFile(path, spare) as EditedFile & { own: OwnPart });
+  return { ...fromFile(merged, reading), needsSaving: true, wasStale: true };
+}
+
+const isLater = (a: Header, b: Header) => a.id === b.id && a.renumbered === b.renumbered && a.revision > b.revision;
+
+function fromFile(file: EditedFile, reading: Reading): Edited {
   if (!file.own) return { document: fromOriginal(file, reading), needsSaving: true, savedRevision: 0 };
   const draft = startDraft(file, file.own.header, reading.now);
   const edits = takeEntries(draft, file.entries, file.own, reading);
@@ -83,9 +99,7 @@ function takeEntries(draft: Draft, entries: EditedEntry[], own: OwnPart, { now, 
   for (const found of entries) {
     const known = own.listings.get(found.key);
     missing.delete(found.key);
-    const isSame = known?.fingerprint === fingerprint(found.value) + timingFingerprint(found.fields);
-    if (isSame && known.agent === agentOf(found.agent_id))
-      draft.put({ ...known, value: found.value }, false, found.fields);
+    if (isAsListed(found, known)) draft.put({ ...known, value: found.value }, false, found.fields);
     else edited.push(asEdited(found, known, now));
   }
   for (const known of own.listings.values()) {

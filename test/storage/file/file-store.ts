@@ -42,4 +42,4 @@ export function recordedFolder() {
   return folder;
 }
 
-export const FILES_AT_REST = [".memory-sync.lock", ".memory-sync.marker", "shared_data.json"];
+export const FILES_AT_REST = [".memory-sync.lock", ".memory-sync.marker", ".memory-sync.spare", "shared_data.json"];

@@ -121,13 +121,60 @@ test("a reader that cannot record an edit shows it under a revision that no late
   expect(await saveIfAt(await open(), seen)).toMatchObject({ ok: false });
 });
 
-test("an older copy saved over the file gives no revision twice, and is reported", async () => {
+test("an editor that saves an older copy loses no commit, and its edits are made as later ones", async () => {
   const notes = [];
-  const { store, file } = await fileStore({ notify: (note) => notes.push(note) });
+  const { store, open, file, data } = await fileStore({ notify: (note) => notes.push(note) });
+  const keys = ["edited", "written", "both", "removed", "deleted", "\u0001task"];
+  await commit(
+    store,
+    keys.map((key) => put(key)),
+  );
+  const inEditor = data();
+  const later = ["written", "both", "new", "\u0001task"].map((key) => put(key, "2", { type: "note" }));
+  const { revision } = await commit(store, [...later, put("deleted", null)], { counters: { tasks: 1 } });
+  await store.close();
+  Object.assign(inEditor, { owner: "me" }).shared.added = { value: 3 };
+  for (const key of ["edited", "both"]) inEditor.shared[key].value = 3;
+  delete inEditor.shared.removed;
+
+  for (const _twice of [1, 2]) {
+    writeFileSync(file, JSON.stringify(inEditor, null, 4));
+    const next = await open();
+    expect(await valuesOf(next, ...keys, "new", "added")).toEqual(["3", "2", "3", undefined, undefined, "2", "2", "3"]);
+    expect((await logOf(next, revision)).map(({ key }) => key).sort()).toEqual(["added", "both", "edited", "removed"]);
+    expect([data().owner, (await next.summary()).counters.tasks, (await entryOf(next, "both")).type]).toEqual([
+      "me",
+      1,
+      "note",
+    ]);
+  }
+  expect((await logOf(await open(), 0)).filter(({ key }) => key === "both").map(({ value }) => value)).toEqual([
+    "1",
+    "2",
+    "3",
+  ]);
+  expect(notes).toEqual(Array(2).fill(expect.stringContaining("saved from an older copy")));
+});
+
+test("a backup that is put back as it was is the store, and what it replaced is kept", async () => {
+  const { store, folder, file, text } = await fileStore({ notify() {} });
+  await commit(store, [put("k")]);
+  const backup = text();
+  await commit(store, [put("k", "2")]);
+  const replaced = text();
+  writeFileSync(file, backup);
+  expect(await valuesOf(store, "k")).toEqual(["1"]);
+  expect(readFileSync(`${folder}/.memory-sync.replaced`, "utf8")).toBe(replaced);
+});
+
+test("with no whole spare, an older copy saved over the file gives no revision twice, and is reported", async () => {
+  const notes = [];
+  const { store, folder, file } = await fileStore({ notify: (note) => notes.push(note) });
   await commit(store, [put("k")]);
   const older = readFileSync(file, "utf8");
   await commit(store, [put("k", "2")]);
   const stale = await entryOf(store, "k");
+  writeFileSync(`${folder}/.memory-sync.spare`, "{");
   writeFileSync(file, older.replace('"value": 1', '"value": 3'));
   expect(await saveIfAt(store, stale)).toMatchObject({ ok: false });
   expect(await valuesOf(store, "k")).toEqual(["3"]);
