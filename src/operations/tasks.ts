@@ -27,6 +27,7 @@ const filters = {
   assigned_to: name("Only tasks assigned to this agent or role"),
   assigned_by: name("Only tasks that this agent assigned"),
   holder: name("Only tasks that this agent holds"),
+  involving: name("Only this agent's tasks, with those that it holds, reviews or finished through a role"),
   parent: name("Only subtasks of this task"),
   attention: { type: "string", enum: problems, description: "Only tasks with this problem" },
 } as const;

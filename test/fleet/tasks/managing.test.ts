@@ -105,6 +105,23 @@ describe.each(twoDoors)("managing tasks on $name", (door) => {
     expect([retried.task_ids, retried.skipped.map(({ task_id }) => task_id)]).toEqual([["f599"], ["mine", "nobody"]]);
   });
 
+  test("involving finds an agent's tasks a page at a time, by whatever name they reached it", async () => {
+    const { coordinator, builder, assign } = await openFleet(door);
+    await coordinator.agent.register({ id: "builder", roles: ["crew"] });
+    for (const id of ["done", "held", "unclaimed"]) await assign(id, { assigned_to: "crew" });
+    await assign("submitted", { assigned_to: "crew", review_by: "auditor" });
+    await assign("own");
+    for (const id of ["done", "submitted"]) await complete(builder, id);
+    await builder.task.claim({ task_id: "held" });
+    const idsOf = async (involving, cursor) => {
+      const page = await coordinator.task.list({ involving, limit: 1, cursor });
+      return [...page.tasks.map(({ task_id }) => task_id), ...(page.cursor ? await idsOf(involving, page.cursor) : [])];
+    };
+    expect(await idsOf("builder")).toEqual(["held", "submitted", "own", "done"]);
+    expect(await idsOf("auditor")).toEqual(["submitted"]);
+    expect((await coordinator.task.cancel({ involving: "builder" })).task_ids).toEqual(["held", "submitted", "own"]);
+  });
+
   test("old failures never hide a stuck task, direct or not, and each filter finds its own", async () => {
     const { memory, coordinator, builder, assign, pass, show } = await openFleet(door);
     const tasks = Array.from({ length: 52 }, (_, n) => ({ task_id: `f${n}`, priority: "critical" }));

@@ -11,19 +11,21 @@ export const placeOf = (row: IndexRow): string => row.position + RESERVED + keyP
 export async function laneRows(
   store: Store,
   lane: Lane,
-  { limit, after = "", assignedTo }: { limit: number; after?: string; assignedTo?: string | undefined },
+  { limit, after = "", assignees }: { limit: number; after?: string; assignees?: string[] | undefined },
 ): Promise<IndexRow[]> {
   // A review is indexed under its reviewer, so there the assignee is no part of the key.
-  const isKeyed = assignedTo !== undefined && !lanesOf("in_review").includes(lane);
-  const lists = (isKeyed ? [keyPart(assignedTo)] : await addresseesIn(store, lane)).map(async (addressee) => {
-    const { start, end } = indexKeys.range(lane, addressee);
-    const rows: IndexRow[] = [];
-    for await (const page of store.pages({ start: after ? keyAfter(start + after) : start, end }, limit)) {
-      for (const entry of page) rows.push(indexRow(entry));
-      if (rows.length >= limit) break;
-    }
-    return rows;
-  });
+  const isKeyed = assignees !== undefined && !lanesOf("in_review").includes(lane);
+  const lists = (isKeyed ? assignees.map((name) => keyPart(name)) : await addresseesIn(store, lane)).map(
+    async (addressee) => {
+      const { start, end } = indexKeys.range(lane, addressee);
+      const rows: IndexRow[] = [];
+      for await (const page of store.pages({ start: after ? keyAfter(start + after) : start, end }, limit)) {
+        for (const entry of page) rows.push(indexRow(entry));
+        if (rows.length >= limit) break;
+      }
+      return rows;
+    },
+  );
   const rows = (await Promise.all(lists)).flat();
   if (lists.length > 1) rows.sort((a, b) => compareKeys(a.position, b.position) || compareKeys(placeOf(a), placeOf(b)));
   return rows.slice(0, limit);

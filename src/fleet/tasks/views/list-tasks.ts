@@ -9,6 +9,7 @@ import { type IndexRow, type Lane, lanesOf } from "../entries/task-index.js";
 import type { Task, TaskState } from "../task.js";
 import { type Problem, problemOf, type TaskView, viewTask } from "../task-view.js";
 import { needingAttention } from "./attention.js";
+import { involving } from "./involvement.js";
 import { deadEndsOf, waiterOf } from "./stuck.js";
 
 export interface TaskFilter {
@@ -16,6 +17,7 @@ export interface TaskFilter {
   assigned_to?: string | undefined;
   assigned_by?: string | undefined;
   holder?: string | undefined;
+  involving?: string | undefined;
   parent?: string | undefined;
   attention?: Problem | undefined;
 }
@@ -62,6 +64,15 @@ const mayMatch = (row: IndexRow, { assigned_to, assigned_by, holder }: TaskFilte
   (assigned_by === undefined || (row.assignedBy ?? assigned_by) === assigned_by) &&
   (assigned_to === undefined || (row.assignedTo ?? assigned_to) === assigned_to);
 
+/** The only assignees whose tasks in this lane may match. Undefined if anyone's may. */
+async function assigneesIn({ engine }: Call, lane: Lane, filter: TaskFilter): Promise<string[] | undefined> {
+  if (filter.assigned_to !== undefined) return [filter.assigned_to];
+  if (filter.involving === undefined || heldLanes.includes(lane)) return undefined;
+  // Queues can be very long, and what waits in a role's is no one member's.
+  const isDone = lane === "completed" || lane === "failed";
+  return isDone ? [...new Set(await engine.roster.namesOf(filter.involving))] : [filter.involving];
+}
+
 /** Pages of tasks that may match, in the order of listing, from the narrowest index that the filter allows. */
 export async function* findTasks(
   call: Call,
@@ -72,9 +83,13 @@ export async function* findTasks(
   const { store } = call.engine;
   const from = query.cursor === undefined ? undefined : placeIn("tasks", query.cursor);
   const { parent, attention } = query;
+  const narrowed = (found: Found[]) =>
+    query.involving === undefined ? found : involving(store, query.involving, found);
   // These two are states, which have lanes.
   const state = attention === "blocked" || attention === "failed" ? attention : undefined;
   const problem = state ? undefined : attention;
+  // The search for stuck tasks is long, and can only find waiting ones.
+  if (problem === "stuck" && !states.includes("waiting")) return;
   if (query.claimable || parent !== undefined || problem) {
     const skipped = Number(from ?? 0);
     if (!Number.isSafeInteger(skipped)) throw foreignCursor();
@@ -84,7 +99,7 @@ export async function* findTasks(
     else if (problem)
       ids = (await needingAttention(store, Math.max(size, limits.graphTasks), problem)).map(({ id }) => id);
     else ids = await subtaskLinks.read(store, parent as string, limits.graphTasks);
-    yield ids.map((id, at) => ({ id, place: `${at + 1}` })).slice(skipped);
+    yield narrowed(ids.map((id, at) => ({ id, place: `${at + 1}` })).slice(skipped));
     return;
   }
   const lanes = states
@@ -94,9 +109,11 @@ export async function* findTasks(
   const [, first = lanes[0], place = ""] = /^(\w+) ([^\0]+)$/.exec(from ?? "") ?? [];
   if (from !== undefined && (!place || !lanes.includes(first as Lane))) throw foreignCursor();
   for (const lane of lanes.slice(lanes.indexOf(first as Lane))) {
+    const assignees = await assigneesIn(call, lane, query);
     for (let after = lane === first ? place : "", limit = size; ; limit = Math.max(limit, 1000)) {
-      const rows = await laneRows(store, lane, { limit, after, assignedTo: query.assigned_to });
-      yield rows.filter((row) => mayMatch(row, query)).map((row) => ({ id: row.id, place: `${lane} ${placeOf(row)}` }));
+      const rows = await laneRows(store, lane, { limit, after, assignees });
+      const likely = rows.filter((row) => mayMatch(row, query));
+      yield narrowed(likely.map((row) => ({ id: row.id, place: `${lane} ${placeOf(row)}` })));
       if (rows.length < limit) break;
       after = placeOf(rows.at(-1) as IndexRow);
     }
