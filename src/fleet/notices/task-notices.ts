@@ -88,7 +88,7 @@ export function withClockNotices(tx: Transaction, task: Task): Task {
     told.lapse = tell(tx, task, OPERATOR, ["has lapsed", explain(task, { unmet: [] }, tx.now).why, "lapse"]);
   }
   if (!told.overdue && isOverdue(task, tx.now)) {
-    const body = `It was due by ${task.assignment.deadline}, and is ${task.state}.`;
+    const body = `It was due by ${task.assignment.deadline}, and is ${task.state.replace("_", " ")}.`;
     told.overdue = tell(tx, task, OPERATOR, ["is overdue", body, "overdue"]);
   }
   return told.lapse === task.told?.lapse && told.overdue === task.told?.overdue ? task : { ...task, told };

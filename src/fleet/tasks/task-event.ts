@@ -1,7 +1,8 @@
-// What a timeline is made of. Events are stored as they are shown, but for their time.
+// What a timeline is made of. Events are stored as they are shown, but for their time and what became of a finding.
 import type { JsonObject } from "../../json/value.js";
 import * as out from "../../schemas/output.js";
 import { type Records, recordSchemas } from "../../schemas/records.js";
+import { Retirement } from "../findings/retirement.js";
 
 export const Usage = out.object({ tokens: out.integer, cost_usd: out.number }, "Usage");
 export type Usage = out.Type<typeof Usage>;
@@ -43,6 +44,8 @@ export const TimelineEvent = out.object(
     output: out.optional(Output),
     audit: out.optional(Audit),
     finding: out.optional(Finding),
+    retired: out.optional(out.noted(out.boolean, "The finding has since been retired or superseded")),
+    retirement: out.optional(Retirement),
     branch: out.optional(Branch),
     old: out.optional(out.noted(fields, "On an edit: each changed field as it was, null if it was absent")),
     new: out.optional(fields),
@@ -52,4 +55,4 @@ export const TimelineEvent = out.object(
 );
 export type TimelineEvent = out.Type<typeof TimelineEvent>;
 
-export type TaskEvent = Omit<TimelineEvent, "timestamp"> & { time: number };
+export type TaskEvent = Omit<TimelineEvent, "timestamp" | "retired" | "retirement"> & { time: number };

@@ -22,6 +22,7 @@ function detailOf(event: TimelineEvent): string {
     artifacts?.length && `artifacts: ${artifacts.join(", ")}`,
     output && describeOutput(output),
     finding && `${finding.topic}: ${finding.summary}`,
+    event.retired && `since ${event.retirement?.superseded_by ? "superseded" : "retired"}`,
   ]
     .filter(Boolean)
     .join("; ");

@@ -13,6 +13,7 @@ import { describeStop } from "../rules/refusals.js";
 import { addresseeOf, dependenciesOf, idOf, type Task, taskStates } from "../task.js";
 import { TimelineEvent } from "../task-event.js";
 import { TaskView, taskFields, viewTask } from "../task-view.js";
+import { markRetired } from "./retired-findings.js";
 import { deadEndsOf, waiterOf } from "./stuck.js";
 
 const MOST_LINKED = 1000;
@@ -71,6 +72,8 @@ export async function showTask(call: Call, id: string, cursor?: number): Promise
     explanation.why += ` ${text}`;
     explanation.next.push(...next);
   }
+  const timeline = events.map(({ time, ...event }) => ({ timestamp: formatTime(time), ...event }));
+  await markRetired(store, timeline);
   return {
     task: viewTask(task, now, explanation.reason === "stuck"),
     ...explanation,
@@ -79,7 +82,7 @@ export async function showTask(call: Call, id: string, cursor?: number): Promise
     dependants,
     subtasks,
     handover,
-    timeline: events.map(({ time, ...event }) => ({ timestamp: formatTime(time), ...event })),
+    timeline,
     cursor: earlier,
   };
 }
