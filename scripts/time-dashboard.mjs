@@ -1,10 +1,11 @@
-// Times the dashboard's first view of a store with 100,000 tasks, and fails past a second. Build first.
+// Times the first view of a store with 100,000 tasks, in a new tab with no cache, and fails past a second. Build first.
 import { openMemory } from "../dist/library/index.js";
 import { withDashboard } from "./with-dashboard.mjs";
 
 const TASKS = 100_000;
 const BATCH = 10_000;
 const LOADS = 5;
+const WINDOW_START_MS = 5000;
 
 /** Of every hundred tasks, one is stuck, nine wait, one fails and ten are completed. */
 async function fill(store) {
@@ -33,11 +34,16 @@ function watchForView() {
 }
 
 await withDashboard(fill, async (browser, url) => {
+  // One window for all loads: a new one spends its first second or so on loading the browser's own interface.
+  const context = await browser.newContext();
+  await (await context.newPage()).waitForTimeout(WINDOW_START_MS);
   for (const view of ["", "tasks", "list", "list?attention=stuck", "graph", "mail"]) {
     const times = [];
     for (let load = 0; load < LOADS; load++) {
-      // Each page has a context of its own, so nothing is cached.
-      const page = await browser.newPage();
+      const page = await context.newPage();
+      const devtools = await context.newCDPSession(page);
+      await devtools.send("Network.enable");
+      await devtools.send("Network.setCacheDisabled", { cacheDisabled: true });
       await page.addInitScript(watchForView);
       await page.goto(`${url}/#/${view}`);
       times.push(Math.round(await page.evaluate(() => window.drawn)));

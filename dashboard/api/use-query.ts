@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { asMemorySyncError, type MemorySyncError } from "../../src/errors.js";
 import type { InputOf, OperationName, OutputOf } from "../../src/operations/table.js";
 import { connection, type Kind, onChange } from "./feed.js";
@@ -58,7 +58,8 @@ export function useLoad<Data>(
   isMoving?: (data: Data) => boolean,
 ): Query<Data> {
   const [state, setState] = useState<Query<Data> & { key?: string }>({});
-  useEffect(() => {
+  // Before the paint, so that the server works while the browser draws.
+  useLayoutEffect(() => {
     const ending = new AbortController();
     const { signal } = ending;
     let data: Data | undefined;

@@ -1,5 +1,5 @@
 import { Unplug } from "lucide-preact";
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { useCell } from "../api/cell.js";
 import { checkSession, session } from "../api/session.js";
 import { Empty } from "../parts/empty.js";
@@ -8,9 +8,10 @@ import { SignIn } from "./sign-in.js";
 
 export function App() {
   const current = useCell(session);
-  useEffect(() => {
-    if (current.state !== "checking" && current.state !== "unreachable") return;
-    const timer = setTimeout(checkSession, current.state === "checking" ? 0 : 2000);
+  useLayoutEffect(() => {
+    if (current.state === "checking") void checkSession();
+    if (current.state !== "unreachable") return;
+    const timer = setTimeout(checkSession, 2000);
     return () => clearTimeout(timer);
   }, [current]);
 
