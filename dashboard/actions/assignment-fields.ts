@@ -10,7 +10,7 @@ import { addressees, addresseesAnd, taskIds } from "./suggestions.js";
 export interface AssignmentField extends FieldSpec {
   /** Text that it cannot read goes to the server as it is, to be refused in the server's words. */
   read?: (text: string) => unknown;
-  /** What an edit sends for a blank, if not null, which removes the field. */
+  /** What is sent for a blank. Without it the field is left out, and an edit removes it. */
   blank?: string;
 }
 

@@ -53,7 +53,16 @@ async function refuseUnknownDependencies({ dependencies, allow_missing }: Typed,
 
 const { title, description, assigned_to, priority, review_by, deadline, dependencies } = assignmentFields;
 const { context_keys, parent, max_attempts, timeout, not_before, repeat, timezone } = assignmentFields;
-const basics = [title, description, assigned_to, priority, review_by, deadline, dependencies, allowMissing];
+const basics: AssignmentField[] = [
+  title,
+  description,
+  assigned_to,
+  priority,
+  review_by,
+  deadline,
+  dependencies,
+  allowMissing,
+];
 const extras = [context_keys, parent, max_attempts, timeout].map((field) => ({ ...field, isExtra: true }));
 const schedule = [not_before, repeat, timezone];
 
@@ -67,7 +76,9 @@ export function assignForm(givenId?: string): Form {
     fields: [...fields, task_id],
     async submit(typed, id) {
       await refuseUnknownDependencies(typed);
-      const input = Object.fromEntries(fields.filter(isAssigned).map((field) => [field.name, readField(field, typed)]));
+      const input = Object.fromEntries(
+        fields.filter(isAssigned).map((field) => [field.name, readField(field, typed) ?? field.blank]),
+      );
       const { task, warnings, existed } = await act("task.assign", { ...input, task_id: typed.task_id ?? id } as never);
       const news = existed
         ? `${nameOf(task)} was already assigned, and is ${labelOf(task.state).toLowerCase()}. Nothing was changed.`

@@ -2,6 +2,7 @@ import { Check, RotateCcw } from "lucide-preact";
 import type { TaskView } from "../../src/fleet/tasks/task-view.js";
 import type { TaskDetail } from "../../src/fleet/tasks/views/show-task.js";
 import { act } from "../api/act.js";
+import { useQuery } from "../api/use-query.js";
 import { nameOf, oneLine } from "../parts/agent-text.js";
 import { taskHref } from "../shell/route.js";
 import { ActionButton } from "./action-button.js";
@@ -10,18 +11,18 @@ import { FormButton } from "./form.js";
 import { answerForm, cancelForm, noteForm, releaseForm, type Subject } from "./task-forms.js";
 import { approveForm, rejectForm } from "./verdict-forms.js";
 
-/** What the server says of a task: why it stands where it does, what would move it, and what this caller may do. */
-type Standing = Pick<TaskDetail, "why" | "next" | "allowed">;
+/** What the server says of a task: what would move it, and what this caller may do. */
+type Standing = Pick<TaskDetail, "next" | "allowed">;
 
 async function retry(task: Subject) {
   await act("task.retry", { task_id: task.task_id });
   return { text: `Reopened ${nameOf(task)}.`, href: taskHref(task.task_id) };
 }
 
-function ButtonFor({ operation, task, why }: { operation: string; task: Subject; why: string }) {
+function ButtonFor({ operation, task }: { operation: string; task: Subject }) {
   switch (operation) {
     case "task.answer":
-      return <FormButton form={() => answerForm(task, why)}>Answer…</FormButton>;
+      return <FormButton form={() => answerForm(task)}>Answer…</FormButton>;
     case "task.audit":
       return (
         <>
@@ -50,13 +51,13 @@ const isNext = ({ next }: Standing, task: Subject, operation: string) =>
   next.some((step) => step.operation === operation && step.input?.task_id === task.task_id);
 
 /** What would move the task. A step on another task is a link to that one. */
-export function NextSteps({ task, standing: { next, allowed, why } }: { task: Subject; standing: Standing }) {
+export function NextSteps({ task, standing: { next, allowed } }: { task: Subject; standing: Standing }) {
   return (
     <div class="steps">
       {next.map(({ operation, input }) => {
         const id = String(input?.task_id);
         if (id === task.task_id)
-          return allowed.includes(operation) && <ButtonFor key={operation} {...{ operation, task, why }} />;
+          return allowed.includes(operation) && <ButtonFor key={operation} {...{ operation, task }} />;
         return (
           <a key={operation} class="button" href={taskHref(id)} title={oneLine(id)}>
             Open the cause
@@ -67,9 +68,15 @@ export function NextSteps({ task, standing: { next, allowed, why } }: { task: Su
   );
 }
 
+/** From the task as it is now, which may have moved on since a notice or a list named it. */
+export function StepsOn({ id }: { id: string }) {
+  const detail = useQuery("task.show", { task_id: id }, ["task"]).data;
+  return detail && <NextSteps task={detail.task} standing={detail} />;
+}
+
 /** All else that this caller may do to it. */
 export function OtherActions({ task, standing }: { task: TaskView; standing: Standing }) {
-  const { allowed, why } = standing;
+  const { allowed } = standing;
   const others = ["task.audit", "task.release", "task.retry", "task.cancel"].filter(
     (each) => allowed.includes(each) && !isNext(standing, task, each),
   );
@@ -84,7 +91,7 @@ export function OtherActions({ task, standing }: { task: TaskView; standing: Sta
         </>
       )}
       {others.map((operation) => (
-        <ButtonFor key={operation} {...{ operation, task, why }} />
+        <ButtonFor key={operation} {...{ operation, task }} />
       ))}
     </>
   );

@@ -1,7 +1,10 @@
 // The forms that say something to a task, or take it from its holder.
+import type { ComponentChildren } from "preact";
 import type { BoardTask } from "../../src/fleet/board.js";
 import { act } from "../api/act.js";
+import { useQuery } from "../api/use-query.js";
 import { nameOf, oneLine, Prose } from "../parts/agent-text.js";
+import { Loaded } from "../parts/loaded.js";
 import type { Form, Typed } from "./draft.js";
 import type { FieldSpec } from "./field.js";
 
@@ -10,8 +13,8 @@ export type Subject = Pick<BoardTask, "task_id" | "title" | "state" | "holder" |
 interface TaskForm {
   title: string;
   verb: string;
-  /** What sending it will do. */
-  effect: string;
+  /** What sending it will do, or what it answers. */
+  effect: ComponentChildren;
   fields: FieldSpec[];
   /** Resolves to the start of the sentence that reports it, as in "Released". */
   run: (typed: Typed) => Promise<string>;
@@ -24,9 +27,7 @@ export function taskForm(task: Subject, { effect, run, ...form }: TaskForm): For
     intro: (
       <div>
         <strong>{oneLine(task.title || task.task_id)}</strong>
-        <div class="muted">
-          <Prose text={effect} />
-        </div>
+        <div class="muted">{effect}</div>
       </div>
     ),
     submit: async (typed) => ({ text: `${await run(typed)} ${nameOf(task)}.` }),
@@ -58,11 +59,19 @@ export function cancelForm(task: Subject): Form {
   });
 }
 
-export const answerForm = (task: Subject, question: string): Form =>
+/** All of it, where a listing has only its start. */
+function Question({ id }: { id: string }) {
+  const query = useQuery("task.show", { task_id: id }, []);
+  return (
+    <Loaded query={query}>{({ task }) => <Prose text={[task.message, ...task.blockers].join("\n").trim()} />}</Loaded>
+  );
+}
+
+export const answerForm = (task: Subject): Form =>
   taskForm(task, {
     title: `Answer ${task.holder}`,
     verb: "Answer",
-    effect: question,
+    effect: <Question id={task.task_id} />,
     fields: [{ name: "message", label: "Your answer", type: "lines" }],
     run: ({ message }) =>
       act("task.answer", { task_id: task.task_id, message: message as string }).then(() => "Answered"),

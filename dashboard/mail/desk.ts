@@ -40,3 +40,10 @@ export async function acknowledge(letters: Letter[]): Promise<void> {
     if (message_ids.length > 0) await act("mail.ack", { ...inboxOf(name), message_ids });
   }
 }
+
+/** Resolves to how many messages that was. */
+export async function acknowledgeAllFrom(sender: string): Promise<number> {
+  let total = 0;
+  for (const recipient of ownNames()) total += (await act("mail.ack", { all: true, sender, recipient })).count;
+  return total;
+}

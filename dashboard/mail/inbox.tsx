@@ -1,8 +1,7 @@
 import { Inbox as InboxIcon } from "lucide-preact";
 import { ActionButton } from "../actions/action-button.js";
-import { NextSteps } from "../actions/task-buttons.js";
+import { StepsOn } from "../actions/task-buttons.js";
 import { mayWrite } from "../api/session.js";
-import { useQuery } from "../api/use-query.js";
 import { useGrowing } from "../parts/agent-text.js";
 import { Empty } from "../parts/empty.js";
 import { counted } from "../parts/wording.js";
@@ -52,10 +51,4 @@ function Item({ letter }: { letter: Letter }) {
       </span>
     </LetterView>
   );
-}
-
-/** From the task as it is now, which may have moved on since the notice was written. */
-function StepsOn({ id }: { id: string }) {
-  const detail = useQuery("task.show", { task_id: id }, ["task"]).data;
-  return detail && <NextSteps task={detail.task} standing={detail} />;
 }

@@ -4,7 +4,7 @@ import { MessageButton, recipientInWords } from "../actions/message-form.js";
 import { mayWrite, ownName } from "../api/session.js";
 import { inQuotes, oneLine, Prose } from "../parts/agent-text.js";
 import { Avatar, Badge, Priority, type Tone } from "../parts/marks.js";
-import { Ago } from "../parts/time.js";
+import { Ago, withLocalTimes } from "../parts/time.js";
 import { labelOf } from "../parts/wording.js";
 import { acknowledge, awaitsMe, type Letter } from "./desk.js";
 
@@ -20,6 +20,9 @@ const causeTones: Record<string, Tone> = {
   budget: "amber",
   limit: "amber",
 };
+
+/** The fleet words these itself, around a time. Most others pass on what an agent wrote. */
+const timedCauses = ["lapse", "overdue"];
 
 interface Props {
   letter: Letter;
@@ -53,7 +56,7 @@ export function LetterView({ letter, topic, steps, children }: Props) {
           </span>
         </div>
         {withoutRe(subject) !== topic && <p class="title">{oneLine(subject)}</p>}
-        <Prose text={letter.body} />
+        <Prose text={notice && timedCauses.includes(kind) ? withLocalTimes(letter.body) : letter.body} />
         <div class="row wrapping">
           <div class="steps">
             {steps}

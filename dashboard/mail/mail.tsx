@@ -1,5 +1,5 @@
 import { MessageButton } from "../actions/message-form.js";
-import { isAdmin, ownName } from "../api/session.js";
+import { isAdmin, mayWrite, ownName } from "../api/session.js";
 import type { Query } from "../api/use-query.js";
 import { Tabs } from "../parts/controls.js";
 import { Loaded } from "../parts/loaded.js";
@@ -7,6 +7,7 @@ import { Page } from "../parts/page.js";
 import { atLeast } from "../parts/wording.js";
 import { href, type Params } from "../shell/route.js";
 import { type Desk, ownNames } from "./desk.js";
+import { HeavySenders } from "./heavy-senders.js";
 import { Inbox } from "./inbox.js";
 import { Threads } from "./threads.js";
 
@@ -28,6 +29,7 @@ export function Mail({ desk, params }: { desk: Query<Desk>; params: Params }) {
       <div class="toolbar">
         <Tabs label="Mailbox" tabs={tabs} />
       </div>
+      {isInbox && desk.data && mayWrite() && <HeavySenders desk={desk.data} />}
       {isInbox ? (
         <section class="panel" aria-label="Inbox">
           <Loaded query={desk}>{(loaded) => <Inbox desk={loaded} />}</Loaded>

@@ -1,5 +1,5 @@
 import type { Activity } from "../../src/fleet/tasks/views/finished-over-time.js";
-import { useQuery } from "../api/use-query.js";
+import { type Query, useQuery } from "../api/use-query.js";
 import { Tabs } from "../parts/controls.js";
 import { Loaded } from "../parts/loaded.js";
 import { looks } from "../parts/marks.js";
@@ -16,8 +16,10 @@ const spans = new Map([
 const outcomes = ["completed", "failed", "cancelled"] as const;
 type Period = Activity["periods"][number];
 
-export function ActivityChart({ span }: { span: string | undefined }) {
-  const query = useQuery("task.activity", { span: spans.get(span ?? "") }, ["task"]);
+export const useActivity = (span: string | undefined): Query<Activity> =>
+  useQuery("task.activity", { span: spans.get(span ?? "") }, ["task"]);
+
+export function ActivityChart({ query, span }: { query: Query<Activity>; span: string | undefined }) {
   const tabs = [undefined, ...spans.keys()].map((each) => {
     return { label: each ?? "Auto", href: hrefWith({ span: each }), isCurrent: each === span };
   });

@@ -11,11 +11,12 @@ import { looks, StateIcon } from "../parts/marks.js";
 import { Page } from "../parts/page.js";
 import { counted, formatCount, labelOf } from "../parts/wording.js";
 import { href, type Params } from "../shell/route.js";
-import { ActivityChart } from "./activity-chart.js";
+import { ActivityChart, useActivity } from "./activity-chart.js";
 import { Agents, hasActed, isWorking } from "./agents.js";
 import { Alarms } from "./alarms.js";
+import { Approvals } from "./approvals.js";
 import { Attention } from "./attention.js";
-import { Spending } from "./spending.js";
+import { Spending, useSpending } from "./spending.js";
 
 const totalOf = ({ counts }: Board) => taskStates.reduce((sum, state) => sum + counts[state], 0);
 
@@ -29,6 +30,9 @@ function summaryOf(board: Board): string {
 }
 
 export function Overview({ board: query, params }: { board: Query<Board>; params: Params }) {
+  // Asked for beside the board, and not once it has come.
+  const activity = useActivity(params.span);
+  const spending = useSpending();
   const actions = (
     <>
       <PauseButton />
@@ -51,11 +55,12 @@ export function Overview({ board: query, params }: { board: Query<Board>; params
               ) : (
                 <div class="stack">
                   <Attention board={board} isOpen={params.attention === "all"} />
-                  <ActivityChart span={params.span} />
+                  <Approvals approvals={board.approvals} />
+                  <ActivityChart query={activity} span={params.span} />
                 </div>
               )}
               <div class="stack">
-                <Spending />
+                <Spending query={spending} />
                 <Agents agents={board.agents} />
               </div>
             </div>

@@ -1,13 +1,18 @@
 import type { BudgetView } from "../../src/fleet/controls/budgets.js";
-import { useQuery } from "../api/use-query.js";
+import type { OutputOf } from "../../src/operations/table.js";
+import { type Query, useQuery } from "../api/use-query.js";
 import { List } from "../parts/agent-text.js";
 import { Badge, Meter } from "../parts/marks.js";
 import { Panel } from "../parts/page.js";
 import { formatCount, formatDollars, spendingInWords } from "../parts/wording.js";
 
+type Usage = Query<OutputOf<"usage">>;
+
+export const useSpending = (): Usage => useQuery("usage", { by: "day", since: "0s" }, ["task"]);
+
 /** A fleet that reports no usage and has no budget gets no panel. */
-export function Spending() {
-  const { total, budgets = [] } = useQuery("usage", { by: "day", since: "0s" }, ["task"]).data ?? {};
+export function Spending({ query }: { query: Usage }) {
+  const { total, budgets = [] } = query.data ?? {};
   if (!total || (budgets.length === 0 && total.tokens + total.cost_usd === 0)) return null;
   return (
     <Panel title="Spending today" aside={<span class="muted">{spendingInWords(total)}</span>}>

@@ -29,6 +29,12 @@ export function duration(seconds: number): string {
 const fullFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 export const fullTime = (time: string): string => fullFormat.format(Date.parse(time));
 
+const instant = /\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)/gi;
+
+/** For the fleet's own sentences. An agent's text stays as it was written. */
+export const withLocalTimes = (sentence: string): string =>
+  sentence.replace(instant, (time) => (Number.isNaN(Date.parse(time)) ? time : fullTime(time)));
+
 export function Ago({ time }: { time: string }) {
   useCell(tick);
   const seconds = (Date.now() + clockOffset - Date.parse(time)) / 1000;

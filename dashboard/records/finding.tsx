@@ -1,20 +1,30 @@
 import { ExternalLink } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { retirementOf } from "../../src/fleet/findings/retirement.js";
+import type { TimelineEvent } from "../../src/fleet/tasks/task-event.js";
 import type { ResearchFinding } from "../../src/schemas/records.js";
 import { List, oneLine, Prose, webAddress } from "../parts/agent-text.js";
 import { Badge, Meter } from "../parts/marks.js";
 import { keyHref } from "../shell/route.js";
 
-export function Finding({ finding, children }: { finding: ResearchFinding; children?: ComponentChildren }) {
+interface Props {
+  finding: ResearchFinding;
+  /** For a timeline's copy, which says nothing of what became of it. */
+  since?: Pick<TimelineEvent, "retired" | "retirement">;
+  children?: ComponentChildren;
+}
+
+export function Finding({ finding, since, children }: Props) {
   const { topic, summary, confidence, sources, tags = [] } = finding;
   const tone = confidence >= 0.75 ? "green" : confidence >= 0.5 ? "amber" : "red";
-  const retirement = retirementOf(finding);
+  const retirement = since?.retirement ?? retirementOf(finding);
   return (
     <article class="record finding">
       <div class="record-head">
         <strong>{oneLine(topic)}</strong>
-        {retirement && <Badge tone="amber">{retirement.superseded_by ? "Superseded" : "Retired"}</Badge>}
+        {(retirement || since?.retired) && (
+          <Badge tone="amber">{retirement?.superseded_by ? "Superseded" : "Retired"}</Badge>
+        )}
         <span class="row end muted small">
           <span aria-hidden="true">Confidence</span>
           <Meter percent={confidence * 100} label="Confidence" tone={tone} />

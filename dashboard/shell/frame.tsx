@@ -26,7 +26,8 @@ async function loadBoard(signal: AbortSignal) {
 
 export function Frame({ identity }: { identity: Identity }) {
   const { view, params } = useCell(route);
-  const board = useLoad("board", loadBoard, ["task", "agents", "pauses"]);
+  // Its alerts are notices.
+  const board = useLoad("board", loadBoard, ["task", "agents", "pauses", "message"]);
   // A notice leaves the inbox when its task moves on.
   const desk = useLoad("desk", loadDesk, ["message", "task"]);
   const main = useRef<HTMLElement>(null);

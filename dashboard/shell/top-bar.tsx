@@ -2,7 +2,7 @@ import { Keyboard, LogOut, Moon, Search, Sun } from "lucide-preact";
 import { useCell } from "../api/cell.js";
 import { connection } from "../api/feed.js";
 import { storedToken } from "../api/request.js";
-import { type Identity, signOut } from "../api/session.js";
+import { type Identity, ownName, signOut } from "../api/session.js";
 import { IconButton } from "../parts/icon-button.js";
 import { go, href, route } from "./route.js";
 import { showShortcuts } from "./shortcuts.js";
@@ -39,7 +39,7 @@ export function TopBar({ identity }: { identity: Identity }) {
       {storedToken.get() !== null && (
         <>
           <span class="muted wide-only clipped">
-            {identity.agent} · {accessLabels[identity.access]}
+            {ownName()} · {accessLabels[identity.access]}
           </span>
           <IconButton icon={LogOut} label="Sign out" onClick={signOut} />
         </>

@@ -6,7 +6,7 @@ import { Empty } from "../parts/empty.js";
 import { Loaded } from "../parts/loaded.js";
 import { counted } from "../parts/wording.js";
 import { href } from "../shell/route.js";
-import { filtersOf } from "./find-tasks.js";
+import { filterOf } from "./find-tasks.js";
 import { DependencyGraph } from "./graph.js";
 import { TasksPage } from "./tasks-page.js";
 
@@ -14,7 +14,7 @@ const MOST_TASKS = 60;
 
 /** The tasks that have this problem, each with its dependencies. They may lie anywhere in a large graph. */
 async function loadTroubled(attention: string, signal: AbortSignal): Promise<TaskGraph> {
-  const listed = await call("task.list", { ...filtersOf({ attention }), limit: MOST_TASKS }, signal);
+  const listed = await call("task.list", { ...filterOf({ attention }), limit: MOST_TASKS }, signal);
   const found = new Map<string, GraphTask>();
   const drawn = new Set<string>();
   for (const { task_id } of listed.tasks) {

@@ -2,6 +2,7 @@ import { ListFilter } from "lucide-preact";
 import type { Board } from "../../src/fleet/board.js";
 import { taskStates } from "../../src/fleet/tasks/task.js";
 import type { TaskView } from "../../src/fleet/tasks/task-view.js";
+import type { TaskFilter } from "../../src/fleet/tasks/views/list-tasks.js";
 import { mayWrite } from "../api/session.js";
 import { useLoad } from "../api/use-query.js";
 import { NoTasks } from "../overview/overview.js";
@@ -13,18 +14,21 @@ import { StateBadge } from "../parts/marks.js";
 import { Ago } from "../parts/time.js";
 import { labelOf } from "../parts/wording.js";
 import { href, type Params, taskHref } from "../shell/route.js";
-import { findTasks } from "./find-tasks.js";
+import { filterOf, findTasks } from "./find-tasks.js";
 import { SelectionBar, useSelection } from "./selection.js";
 import { personOn, TaskFlags } from "./task-flags.js";
 import { AssigneeFilter, TasksPage } from "./tasks-page.js";
 
 export function TaskList({ board, params }: { board: Board | undefined; params: Params }) {
-  const { state, assignee, attention, parent, cursor } = params;
+  const { state, assignee, assigner, parent, cursor } = params;
+  const filter = filterOf(params);
+  const isFiltered = Object.values(filter).some(Boolean);
   const key = href("list", params);
   const query = useLoad(key, (signal) => findTasks(params, 50, signal), ["task"]);
   const tools = (
     <>
       <AssigneeFilter board={board} value={assignee} />
+      <Filter param="assigner" label="Assigner" value={assigner} options={board?.agents.map(({ id }) => id) ?? []} />
       <Filter param="state" label="State" value={state} options={taskStates} labelOf={labelOf} />
       {parent && (
         <Filter
@@ -37,16 +41,19 @@ export function TaskList({ board, params }: { board: Board | undefined; params: 
       )}
     </>
   );
-  const isFiltered = state || assignee || attention || parent || cursor;
   const empty = (
-    <div class="panel">{isFiltered ? <Empty icon={ListFilter} title="No task matches" /> : <NoTasks />}</div>
+    <div class="panel">{isFiltered || cursor ? <Empty icon={ListFilter} title="No task matches" /> : <NoTasks />}</div>
   );
   return (
     <TasksPage tools={tools}>
       <Loaded query={query}>
         {(page) => (
           <>
-            {page.tasks.length > 0 ? <Table key={key} tasks={page.tasks} /> : empty}
+            {page.tasks.length > 0 ? (
+              <Table key={key} tasks={page.tasks} filter={isFiltered && (cursor || page.cursor) ? filter : undefined} />
+            ) : (
+              empty
+            )}
             <Pager current={cursor} next={page.cursor} />
           </>
         )}
@@ -55,7 +62,7 @@ export function TaskList({ board, params }: { board: Board | undefined; params: 
   );
 }
 
-function Table({ tasks }: { tasks: TaskView[] }) {
+function Table({ tasks, filter }: { tasks: TaskView[]; filter: TaskFilter | undefined }) {
   const selection = useSelection(tasks);
   const box = (label: string, covered: TaskView[]) => (
     <input
@@ -89,7 +96,7 @@ function Table({ tasks }: { tasks: TaskView[] }) {
           </tbody>
         </table>
       </div>
-      {selection.tasks.length > 0 && <SelectionBar selection={selection} />}
+      {selection.tasks.length > 0 && <SelectionBar selection={selection} filter={filter} />}
     </>
   );
 }

@@ -23,7 +23,8 @@ import { Timeline } from "./timeline.js";
 import { Why } from "./why.js";
 
 export function TaskPage({ id, desk }: { id: string; desk: Desk | undefined }) {
-  const query = useQuery("task.show", { task_id: id }, ["task"]);
+  // Retiring a finding on its timeline changes only a key.
+  const query = useQuery("task.show", { task_id: id }, ["task", "key"]);
   const task = query.data?.task;
   const summary = task && (
     <>

@@ -114,7 +114,7 @@ function Entry({ event, heading }: { event: TimelineEvent; heading: string | und
       <AddedFields fields={event.extra} />
       {event.output && <Output output={event.output} />}
       {event.audit && <Audit audit={event.audit} />}
-      {event.finding && <Finding finding={event.finding} />}
+      {event.finding && <Finding finding={event.finding} since={event} />}
     </li>
   );
 }

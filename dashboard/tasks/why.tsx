@@ -8,6 +8,12 @@ interface Props {
   standing: Pick<TaskDetail, "reason" | "why">;
 }
 
+/** The fleet quotes an agent's words as JSON does, which suits a terminal. */
+const unescaped = (sentence: string) =>
+  sentence.replace(/"(?:[^"\\]|\\.)*"/g, (quote) =>
+    quote.replace(/\\([nrt])|\\(["\\])/g, (_, space, kept) => (space ? " " : kept)),
+  );
+
 /** The fleet's own sentence, except where the reason is a time, which people read better as "5m ago". */
 export function Why({ task: { holder, lease_expires_at, available_at, message }, standing: { reason, why } }: Props) {
   if (reason === "lapsed" && lease_expires_at) {
@@ -24,5 +30,5 @@ export function Why({ task: { holder, lease_expires_at, available_at, message },
       </>
     );
   }
-  return <>{why}</>;
+  return <>{unescaped(why)}</>;
 }

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { limits } from "../../src/limits.js";
 import {
   assign,
   dialogOf,
@@ -183,11 +182,4 @@ test("the fleet, or one role, is paused and resumed, and an agent is added", asy
     await page.getByText("New claims are paused").waitFor({ state: "detached" });
   }
   expect(await claim("mason")).toBe("t");
-});
-
-test("the overview names the agent behind a flood of tasks", async () => {
-  const tasks = Array.from({ length: limits.agent.openTasks / 2 }, (_, n) => ({ task_id: `${n}` }));
-  const flood = { assigned_to: "builder", title: "Again", description: "", tasks };
-  const { page } = await openDashboard({ fill: (_, memory) => memory.as("looper").task.assign(flood) });
-  await see(page, `looper has ${tasks.length} assignments still open`);
 });

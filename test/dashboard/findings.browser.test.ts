@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { expectUsable, follow, openDashboard, press, see, useChromium } from "./open-dashboard.js";
+import { assign, expectUsable, follow, openDashboard, press, rowOf, see, useChromium } from "./open-dashboard.js";
 
 useChromium();
 
@@ -22,5 +22,22 @@ test("a finding is retired with a reason, and stays to be seen beside the supers
   await follow(page, "With retired");
   for (const text of ["The limit was lifted", "Superseded", "Written by research, and retired by builder"])
     await see(page, text);
+  await expectUsable(page);
+});
+
+test("a task's timeline marks the findings that were since retired or superseded", async () => {
+  const { page, memory, show } = await openDashboard({ fill: (_, memory) => assign(memory, "t") });
+  const share = (summary, more) => memory.as("research").finding.share(finding(summary, { task_id: "t", ...more }));
+  const [old, wrong, gone] = [await share("It is 100"), await share("It is per key"), await share("It is soft")];
+  await share("It is 500", { supersedes: [old.key] });
+  await memory.finding.retire({ key: gone.key, reason: "It is not" });
+  await memory.delete({ key: gone.key });
+  await show("task?id=t");
+  const entry = (text) => rowOf(page.locator(".timeline"), text);
+  await see(entry("It is 100"), "Superseded", "see what replaces it");
+  await see(entry("It is soft"), "Retired");
+  await memory.finding.retire({ key: wrong.key, reason: "It is per account" });
+  await see(entry("It is per key"), "Retired", "It is per account");
+  expect(await entry("It is 500").locator(".badge").count()).toBe(0);
   await expectUsable(page);
 });

@@ -63,6 +63,13 @@ test("each problem is shown beside its field, in the form's words, with nothing 
   });
 });
 
+test("a task needs no description", async () => {
+  const { page, memory } = await openDashboard();
+  await press(page, "Assign task");
+  await submit(page, "Assign", { Title: "Ship", Assignee: "builder" });
+  expect((await memory.task.list()).tasks).toMatchObject([{ title: "Ship", description: "" }]);
+});
+
 test("a used id replaces nothing, and the page says what really happened", async () => {
   const fill = (_, memory) => assign(memory, "used", { title: "Once", description: "Only" });
   const { page, memory } = await openDashboard({ fill, failures: ["409"] });

@@ -152,3 +152,37 @@ test("a long thread is summed up truly and opens on its newest message, and a se
   await follow(page, "Latest messages");
   expect(await isInView("Body of r129.")).toBe(true);
 });
+
+test("the fleet's notices give times in the reader's zone, and an agent's words stay as written", async () => {
+  const fill = async (_, memory) => {
+    await assign(memory, "late");
+    await memory.as("builder").task.claim({ lease: 0.001 });
+    await memory.task.edit({ task_id: "late", deadline: "2020-01-01T10:00:00Z" });
+    await assign(memory, "asks");
+    await memory
+      .as("builder")
+      .task.update({ task_id: "asks", status: "blocked", message: "Since 2020-02-02T10:00:00Z?" });
+  };
+  const { page } = await openDashboard({ fill, view: "mail" });
+  await see(page, /due by Jan 1, 2020, 7:00:00\sPM, and is in progress/, /ran out at \w+ \d+, \d{4}, /);
+  await see(page, "Since 2020-02-02T10:00:00Z?");
+});
+
+test("the overview offers a whole question to answer, and a verdict whose notice was acknowledged", async () => {
+  const message = `Which "port"?\n\n${"There are many. ".repeat(20)}\nThe last line`;
+  const fill = async (store, memory) => {
+    await waitingForAPerson(store, memory);
+    await memory.as("builder").task.update({ task_id: "asks", status: "blocked", message, blockers: ["No key"] });
+    await memory.mail.ack({ all: true });
+  };
+  const { page, memory } = await openDashboard({ fill });
+  await see(region(page, "Needs attention"), 'Which "port"? There are many.');
+  await press(page, "Answer…");
+  await see(dialogOf(page), "The last line", "No key");
+  await dismissDialog(page);
+
+  await press(rowOf(region(page, "Awaiting approval"), "Task good"), "Approve…");
+  await submit(page, "Approve");
+  expect((await taskIn(memory, "good")).state).toBe("completed");
+  await expectUsable(page);
+});

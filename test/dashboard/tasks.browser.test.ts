@@ -54,9 +54,10 @@ test("a stuck task is marked and can be filtered for everywhere, however much el
 test("an agent's tasks include those it holds through a role, and a review is not headed as an attempt", async () => {
   const { page, show } = await openDashboard({ fill: scriptedFleet, view: "list" });
   await page.getByLabel("Assignee").selectOption("builder-2");
-  await eventually(() => page.locator("tbody .title").allTextContents()).toEqual([
+  await eventually(async () => (await page.locator("tbody .title").allTextContents()).slice(0, 3)).toEqual([
     "Port the refunds API",
     "Connect the bank sandbox",
+    "Import invoice batch 97",
   ]);
   await follow(page, "Board");
   await see(region(page, "Blocked"), "Connect the bank sandbox");
@@ -68,6 +69,35 @@ test("an agent's tasks include those it holds through a role, and a review is no
     "Review by auditor",
     "Work by builder-1",
   ]);
+});
+
+test("an agent's tasks include those that it completed or failed through a role, and no other member's", async () => {
+  const fill = async (_, memory) => {
+    for (const id of ["ann", "bob"]) await memory.agent.register({ id, roles: ["writer"] });
+    for (const agent of ["ann", "bob"]) {
+      for (const status of ["completed", "failed"]) {
+        const task_id = `${agent} ${status}`;
+        await assign(memory, task_id, { assigned_to: "writer" });
+        await memory.as(agent).task.update({ task_id, status });
+      }
+    }
+    await assign(memory, "unclaimed", { assigned_to: "writer" });
+  };
+  const { page } = await openDashboard({ fill, view: "list" });
+  await page.getByLabel("Assignee").selectOption("ann");
+  const titles = () => page.locator("main .title").allTextContents();
+  await eventually(titles).toEqual(["Task ann failed", "Task ann completed"]);
+  await follow(page, "Board");
+  await eventually(titles).toEqual(["Task ann completed", "Task ann failed"]);
+});
+
+test("a page of prose as a title does not push the other tasks off the screen", async () => {
+  const fill = (_, memory) => assign(memory, "long", { title: "Word ".repeat(200), dependencies: ["ghost"] });
+  const { page, show } = await openDashboard({ fill });
+  for (const view of ["", "tasks"]) {
+    await show(view);
+    expect((await page.locator(".title", { hasText: "Word" }).boundingBox()).height).toBeLessThan(90);
+  }
 });
 
 test("at every width the list shows whole titles, names and marks, and the memory whole keys", async () => {
