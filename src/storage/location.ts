@@ -1,6 +1,7 @@
 import type { Location } from "./backend.js";
 
 export const STORE_FILES = { file: "shared_data.json", sqlite: "shared_memory.sqlite" } as const;
+export const SPARE_FILE = ".memory-sync.spare";
 export const MARKER_FILES = { file: ".memory-sync.marker", sqlite: ".memory-sync.sqlite-marker" } as const;
 
 /** A location as it may be shown or recorded: never with a password. */

@@ -5,12 +5,12 @@ import type { Backend, BackendOptions, LocalLocation, Location } from "../../sto
 import { openBackend } from "../../storage/drivers.js";
 import { localError } from "../../storage/local/local-errors.js";
 import { makeStoreFolder } from "../../storage/local/store-folder.js";
-import { describeLocation, MARKER_FILES, STORE_FILES } from "../../storage/location.js";
+import { describeLocation, MARKER_FILES, SPARE_FILE, STORE_FILES } from "../../storage/location.js";
 import { MovedStoreError, targetNotEmpty } from "../../storage/storage-errors.js";
 
 /** Every file that a backend may make in its folder. */
 const FILES = {
-  file: [STORE_FILES.file, ".memory-sync.lock", MARKER_FILES.file],
+  file: [STORE_FILES.file, ".memory-sync.lock", MARKER_FILES.file, SPARE_FILE],
   sqlite: [
     ...["", "-wal", "-shm", "-journal", "-creating"].map((end) => STORE_FILES.sqlite + end),
     MARKER_FILES.sqlite,

@@ -2,7 +2,7 @@ import type { Stats } from "node:fs";
 import { renameOver } from "../local/rename-over.js";
 import { behindLinks } from "../local/store-folder.js";
 import { syncFolder } from "../local/sync-folder.js";
-import { STORE_FILES } from "../location.js";
+import { SPARE_FILE, STORE_FILES } from "../location.js";
 import { byteLengthOf } from "./document.js";
 
 const fs = process.getBuiltinModule("node:fs");
@@ -17,7 +17,6 @@ export interface FileContents {
   at: number;
 }
 
-const SPARE = ".memory-sync.spare";
 const REPLACED = ".memory-sync.replaced";
 
 export type Syncing = "file and folder" | "file" | "none";
@@ -102,14 +101,14 @@ export class DataFile {
       if (!seen) fs.rmSync(temporary, { force: true });
     }
     if (syncing === "file and folder") syncFolder(dirname(target));
-    saveSpare(join(dirname(target), SPARE), chunks, seen.stats);
+    saveSpare(join(dirname(target), SPARE_FILE), chunks, seen.stats);
     return seen;
   }
 
   /** What was last saved here, whatever an editor has put in its place. Its checksum tells whether it is whole. */
   spare(): Buffer | undefined {
     try {
-      return fs.readFileSync(this.beside(SPARE));
+      return fs.readFileSync(this.beside(SPARE_FILE));
     } catch {
       return undefined;
     }
@@ -117,7 +116,7 @@ export class DataFile {
 
   /** Before an older copy becomes the store, which may not have been meant. */
   keepSpare(): void {
-    if (fs.existsSync(this.beside(SPARE))) renameOver(this.beside(SPARE), this.beside(REPLACED));
+    if (fs.existsSync(this.beside(SPARE_FILE))) renameOver(this.beside(SPARE_FILE), this.beside(REPLACED));
   }
 
   private beside(name: string): string {

@@ -10,7 +10,7 @@ import { fingerprint } from "./fingerprint.js";
 import { continues } from "./history.js";
 import { agentRow, type EntryFields, localTime, timingFingerprint, timingOf } from "./original-rows.js";
 import type { Listing } from "./own-rows.js";
-import { isLive } from "./queries.js";
+import { isLive, liveEntry } from "./queries.js";
 import { itemRow, rowOf } from "./section.js";
 import { asLogged } from "./snapshots.js";
 import { isAsListed, withEditsOf } from "./stale-save.js";
@@ -39,19 +39,19 @@ export function readEdited(path: string, bytes: Buffer, spare: Buffer | undefine
   const file = parseEditedFile(path, bytes);
   const { own } = file;
   const latest = own && spare && decodeUntouched(spare);
-  if (!latest || !isLater(latest.header, own.header)) return fromFile(file, reading);
+  if (!latest || !isLater(latest.header, own.header)) return fromFile(file, reading, latest);
   const asSaved = { ...fromFile(file, { ...reading, willSave: false }).document, header: own.header };
   if (!continues(latest, asSaved)) return fromFile(file, reading);
   const merged = withEditsOf({ ...file, own }, parseEditedFile(path, spare) as EditedFile & { own: OwnPart });
-  return { ...fromFile(merged, reading), needsSaving: true, wasStale: true };
+  return { ...fromFile(merged, reading, latest), needsSaving: true, wasStale: true };
 }
 
 const isLater = (a: Header, b: Header) => a.id === b.id && a.renumbered === b.renumbered && a.revision > b.revision;
 
-function fromFile(file: EditedFile, reading: Reading): Edited {
+function fromFile(file: EditedFile, reading: Reading, unedited?: Document): Edited {
   if (!file.own) return { document: fromOriginal(file, reading), needsSaving: true, savedRevision: 0 };
   const draft = startDraft(file, file.own.header, reading.now);
-  const edits = takeEntries(draft, file.entries, file.own, reading);
+  const edits = takeEntries(draft, file.entries, file.own, reading, unedited);
   return { document: draft.finish(), needsSaving: edits > 0, savedRevision: file.own.header.revision };
 }
 
@@ -92,7 +92,13 @@ function fromOriginal(file: EditedFile, { now }: Reading): Document {
 }
 
 /** Fills the draft, logging each entry that is not as it was last recorded. Returns how many there were. */
-function takeEntries(draft: Draft, entries: EditedEntry[], own: OwnPart, { now, willSave }: Reading): number {
+function takeEntries(
+  draft: Draft,
+  entries: EditedEntry[],
+  own: OwnPart,
+  { now, willSave }: Reading,
+  unedited: Document | undefined,
+): number {
   const { header } = draft;
   const edited: [Entry, boolean, EntryFields?][] = [];
   const missing = new Map(own.listings);
@@ -111,9 +117,11 @@ function takeEntries(draft: Draft, entries: EditedEntry[], own: OwnPart, { now, 
   }
 
   for (const change of own.log) {
-    // The log kept no copy of a value that was then edited away.
-    const isLost = change.value === undefined && draft.listing(change.key)?.revision !== change.revision;
-    draft.log(isLost ? { ...change, value: null } : change);
+    // The log only points at a live value, so one that was edited away is nowhere but in the spare.
+    const isGone = change.value === undefined && draft.listing(change.key)?.revision !== change.revision;
+    const old = isGone && unedited ? liveEntry(unedited, change.key, change.time) : undefined;
+    const isSame = old?.revision === change.revision && old.time === change.time;
+    draft.log(isGone ? { ...change, value: isSame ? old.value : null } : change);
   }
   header.last_change = own.header.last_change;
   for (const [name, amount] of own.counters) draft.count(name, amount);

@@ -35,13 +35,6 @@ export function withEditsOf(stale: OwnFile, latest: OwnFile): EditedFile {
       (isUnchanged(key) && stale.own.listings.get(key)) || listing,
     ]),
   );
-  // The log only points at a live value, which an edit may be about to replace.
-  const values = new Map(entries.map(({ key, value }) => [key, value]));
-  const log = latest.own.log.map((change) => {
-    const entry = current.get(change.key);
-    const isReplaced = change.value === undefined && entry && values.get(entry.key) !== entry.value;
-    return isReplaced ? { ...change, value: entry.value } : change;
-  });
   const further = new Map(stale.agents.map((agent) => [agent.agent_id, agent.further]));
   const operations = [...latest.metadata].filter(([name]) => name === "total_operations");
   return {
@@ -50,7 +43,7 @@ export function withEditsOf(stale: OwnFile, latest: OwnFile): EditedFile {
     agents: latest.agents.map((agent) => ({ ...agent, further: further.get(agent.agent_id) ?? agent.further })),
     events: latest.events,
     metadata: new Map([...stale.metadata, ...operations]),
-    own: { ...latest.own, listings, log },
+    own: { ...latest.own, listings },
   };
 }
 

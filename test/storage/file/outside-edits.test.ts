@@ -57,7 +57,7 @@ test("entries added, changed and removed by hand become logged changes", async (
   ]);
   const other = await open();
   expect(await other.summary()).toMatchObject({ revision: 6, keys: 3 });
-  expect((await other.history("changed", { limit: 9 })).changes.map(({ value }) => value)).toEqual(["2", null]);
+  expect((await other.history("changed", { limit: 9 })).changes.map(({ value }) => value)).toEqual(["2", "1"]);
   expect(await saveIfAt(other, old)).toEqual({ ok: false, key: "changed", revision: 4 });
   expect(await saveIfAt(other, { key: "same", revision: 1 })).toMatchObject({ ok: true, revision: 7 });
 });
