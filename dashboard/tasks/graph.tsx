@@ -55,13 +55,27 @@ export function DependencyGraph(props: { tasks: GraphTask[]; current?: string | 
           >
             <StateIcon state={task.state} />
             <span class="title two-lines">{oneLine(task.title || task.task_id)}</span>
-            <span class="muted small clipped">
-              {labelOf(task.attention ?? task.state)}
-              {task.assigned_to && ` · ${task.holder ?? task.assigned_to}`}
-            </span>
+            <Caption task={task} />
           </a>
         ))}
       </div>
     </div>
+  );
+}
+
+/** Long names tend to differ at their ends, so a cut falls in the middle. */
+const END_KEPT = 5;
+
+function Caption({ task: { attention, state, holder, assigned_to } }: { task: GraphTask }) {
+  const name = Array.from(holder ?? assigned_to ?? "");
+  const end = name.splice(-END_KEPT).join("");
+  return (
+    <span class="muted small">
+      <span class="clipped">
+        {labelOf(attention ?? state)}
+        {end && ` · ${name.join("")}`}
+      </span>
+      <span class="whole">{end}</span>
+    </span>
   );
 }

@@ -28,7 +28,13 @@ export function TaskList({ board, params }: { board: Board | undefined; params: 
   const tools = (
     <>
       <AssigneeFilter board={board} value={assignee} />
-      <Filter param="assigner" label="Assigner" value={assigner} options={board?.agents.map(({ id }) => id) ?? []} />
+      <Filter
+        param="assigner"
+        label="Assigner"
+        value={assigner}
+        options={board?.agents.map(({ id }) => id) ?? []}
+        labelOf={(id) => `By ${id}`}
+      />
       <Filter param="state" label="State" value={state} options={taskStates} labelOf={labelOf} />
       {parent && (
         <Filter

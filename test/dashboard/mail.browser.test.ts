@@ -110,7 +110,7 @@ test("a message goes to everyone, and each reply to it has its own Reply, one Ta
   const [{ message_id: reply_to }] = await inboxOf(memory.as("auditor"));
   for (const agent of ["builder", "research"]) await send(memory.as(agent), "operator", `from-${agent}`, { reply_to });
 
-  await follow(region(page, "Threads"), "3 messages");
+  await follow(region(page, "Threads"), /3 messages.*Body of from-research/);
   await see(region(page, "Thread"), "Body of from-research");
   await page.keyboard.press("Tab");
   await page.keyboard.press("Enter");

@@ -91,6 +91,18 @@ test("an agent's tasks include those that it completed or failed through a role,
   await eventually(titles).toEqual(["Task ann completed", "Task ann failed"]);
 });
 
+test("the graph cuts a long name in the middle, so that its end shows", async () => {
+  const id = "builder-for-the-payments-platform-in-the-east";
+  const fill = async (_, memory) => {
+    await memory.agent.register({ id });
+    await assign(memory, "t", { assigned_to: id, dependencies: ["ghost"] });
+  };
+  const { page } = await openDashboard({ fill, view: "graph" });
+  const node = page.locator(".node", { hasText: `Stuck · ${id}` });
+  const [box, end] = [await node.boundingBox(), await node.getByText("-east", { exact: true }).boundingBox()];
+  expect(end.x + end.width).toBeLessThan(box.x + box.width);
+});
+
 test("a page of prose as a title does not push the other tasks off the screen", async () => {
   const fill = (_, memory) => assign(memory, "long", { title: "Word ".repeat(200), dependencies: ["ghost"] });
   const { page, show } = await openDashboard({ fill });

@@ -68,7 +68,7 @@ export async function assign(
 
 function checkReplaceable({ caller }: Call, task: Task, changed: TaskAssignment, replace: boolean, now: number): void {
   if (!replace || task.attempt > 0) {
-    const why = `already exists with other content, and is ${task.state}. Change it with task.edit, or use a new task_id.`;
+    const why = `already exists with other content, and is ${task.state}. Edit it, or use a new task_id.`;
     throw refuse(task, why, { reason: "id_taken", next: [stepOn(task, "task.edit")] });
   }
   if (task.state === "cancelled") throw refuseState(task, now);
