@@ -24,11 +24,10 @@ export interface KeyValueLog {
   commit(group: readonly Commit[]): Promise<CommitResult[]>;
 
   /**
-   * For a backend whose clients are far apart: chooses the first `count` of these entries that are unchanged and that no
-   * other client has just chosen, so that rivals for a queue go for different ones. It is only a hint. This client's
-   * earlier choices are dropped, but for those that it has `kept`.
+   * For a backend whose clients are far apart: the head of a queue and what it leads to, in the round trip of the reads
+   * that are asked for with it. It is only a hint. Undefined when the store cannot give one.
    */
-  reserve?(candidates: readonly Check[], count: number, kept: readonly Check[]): Promise<Reserved>;
+  pick?(request: PickRequest): Promise<Picked | undefined>;
 
   /** Logged changes after a revision, oldest first, none skipped. Throws `trimmedCursor` below the log's floor. */
   changes(query: ChangeQuery): Promise<ChangePage>;
@@ -189,9 +188,22 @@ export interface Check {
   revision: number;
 }
 
-export interface Reserved {
-  /** Indexes of candidates. */
-  chosen: number[];
+export interface PickRequest {
+  /** Their entries are merged in the order of what follows each `start`, and then in the order of the ranges. */
+  ranges: readonly { start: string; end: string }[];
+  count: number;
+  /** Entries that this client is still trying. They are passed over, and stay reserved. */
+  kept: readonly Check[];
+  /** Passes over what other clients have just reserved, and reserves the choice in place of this client's last. */
+  reserve: boolean;
+  /** Each of these, with the last part of a chosen key, is a key to read as well. */
+  prefixes: readonly string[];
+}
+
+/** `entries` are those of `keys`, which the chosen ones lead to. A key with a long value is left out. */
+export interface Picked extends Read {
+  chosen: Entry[];
+  keys: string[];
   /** How many entries other clients have reserved. */
   rivals: number;
 }

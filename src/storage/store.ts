@@ -4,7 +4,8 @@ import { absentBackend, type Reader } from "./absent-backend.js";
 import type * as Contract from "./backend.js";
 import { openBackend } from "./drivers.js";
 import { GroupCommit } from "./group-commit.js";
-import { keyAfter } from "./key-space.js";
+import { Guesses } from "./guesses.js";
+import { isUserKey, keyAfter } from "./key-space.js";
 import { lockFolderOf } from "./local/store-folder.js";
 import type { Turn } from "./local/turn.js";
 import { describeLocation } from "./location.js";
@@ -21,6 +22,8 @@ export class Store {
   readonly wakeUps = new WakeUps((listener) => this.backend?.subscribe(listener));
   /** On a local store, once one of this process's commits has met a conflict. */
   turn: Turn | undefined;
+  /** On a server, where a read costs a round trip. */
+  guesses: Guesses | undefined;
   private backend: Backend | undefined;
   private opening: Promise<unknown> | undefined;
   private closed = false;
@@ -47,7 +50,8 @@ export class Store {
   }
 
   get(keys: readonly string[]): Promise<Contract.Read> {
-    return this.read((backend) => backend.get(keys));
+    const reading = this.read((backend) => backend.get(keys));
+    return this.guesses && !isUserKey(keys[0] ?? "") ? this.guesses.noteRead(() => keys, reading) : reading;
   }
 
   getPage(keys: readonly string[]): Promise<Contract.Read> {
@@ -75,9 +79,12 @@ export class Store {
     this.turn.noteRival();
   }
 
-  /** Undefined where the backend has no reservations, or cannot make one now. */
-  async reserve(...request: Parameters<Required<Backend>["reserve"]>): Promise<Contract.Reserved | undefined> {
-    return this.backend?.reserve?.(...request).catch((error) => void unlessUnavailable(error));
+  /** Undefined where the backend gives no such hint, or cannot now. */
+  async pick(request: Contract.PickRequest): Promise<Contract.Picked | undefined> {
+    const picking = this.backend?.pick?.(request);
+    return (
+      picking && this.guesses?.noteRead(({ keys }) => keys, picking).catch((error) => void unlessUnavailable(error))
+    );
   }
 
   /** Every entry of a range, a page at a time. Each page is its own snapshot. */
@@ -121,7 +128,8 @@ export class Store {
   }
 
   private async applyGroup(group: Contract.Commit[]): Promise<Contract.CommitResult[]> {
-    const results = await this.write((backend) => backend.commit(group));
+    const committing = this.write((backend) => backend.commit(group));
+    const results = await (this.guesses?.noteCommits(group, committing) ?? committing);
     this.wakeUps.wake();
     return results;
   }
@@ -147,7 +155,7 @@ export class Store {
     if (this.backend) return this.backend;
     this.where = this.locate();
     const opening = async () => {
-      this.backend = await openBackend(this.where, this.options, create);
+      this.use(await openBackend(this.where, this.options, create));
     };
     await this.whileOpening(opening());
     return this.backend ?? absentBackend(this.options.clockOffset);
@@ -161,12 +169,18 @@ export class Store {
       const { location, backend } = await followPointer(this.where, moved, this.options);
       const place = describeLocation(this.where);
       this.left.push(this.backend?.close().catch(() => {}));
-      [this.backend, this.where] = [backend, location];
+      this.where = location;
+      this.use(backend);
       this.wakeUps.reset();
       const message = `The store at ${place} was migrated to ${location.path} (${location.backend}); using that one.`;
       this.options.notify(message);
     };
     await this.whileOpening(arriving());
+  }
+
+  private use(backend: Backend | undefined): void {
+    this.backend = backend;
+    this.guesses = backend?.pick && new Guesses(this.options.clockOffset);
   }
 
   private whileOpening<T>(opening: Promise<T>): Promise<T> {

@@ -24,13 +24,12 @@ class LastTick {
   seen = "";
 }
 
-/** For claims, which may come thousands of times a second. `now` is the store's time. True if it ticked. */
-export async function tickSometimes(call: Call, now: number): Promise<boolean> {
+/** For claims, which may come thousands of times a second. `now` is the store's time. */
+export async function tickSometimes(call: Call, now: number): Promise<void> {
   const last = call.engine.service(LastTick);
-  if (Math.abs(now - last.at) < TICK_MS) return false;
+  if (Math.abs(now - last.at) < TICK_MS) return;
   last.at = now;
   await tick(call);
-  return true;
 }
 
 export async function tick(call: Call): Promise<void> {

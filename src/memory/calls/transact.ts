@@ -21,21 +21,23 @@ export async function transact<T>(
   let conflicts: Conflicts | undefined;
   let turn: Turn | undefined;
   try {
-    for (;;) {
+    for (let mayGuess = true; ; mayGuess = false) {
       // A side commit is part of the turn of the call that it serves.
       turn = store.turn?.isContended && !call.isSide ? store.turn : undefined;
       if (turn) await turn.enter();
-      const tx = new Transaction(store, agent);
+      const tx = new Transaction(store, agent, mayGuess);
       let result: T;
       try {
         result = await body(tx);
       } catch (error) {
+        if (tx.guessed) continue;
         // What refuses a repeated request is often the first request's own success.
         const first = await replay(call, abridge);
         if (first) return first;
         throw error;
       }
       const commit = tx.toCommit();
+      if (!commit && tx.guessed) continue;
       if (!commit) return (await replay(call, abridge)) ?? { result, revision: 0 };
 
       roster.introduce(commit);
@@ -53,6 +55,10 @@ export async function transact<T>(
       if (first) return first;
       roster.forget(outcome.key);
       if (registry.forget(outcome.key)) continue;
+      if (tx.guessed?.includes(outcome.key)) {
+        store.guesses?.shun(outcome.key);
+        continue;
+      }
       await store.noteRival();
       // The call that a side commit serves may be at the head of the shared queue, waiting for it.
       conflicts ??= new Conflicts(call.isSide ? new KeyQueue() : call.engine.service(KeyQueue));

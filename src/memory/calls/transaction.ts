@@ -1,10 +1,12 @@
-import type { Check, Commit, Entry, Write } from "../../storage/backend.js";
+import type { Check, Commit, Entry, Read, Write } from "../../storage/backend.js";
 import type { Store } from "../../storage/store.js";
 
 /** Gathers one commit. Whatever it reads becomes a check, so the commit lands only if those reads still hold. */
 export class Transaction {
   /** The store's time at the last read; NaN before any. */
   now = Number.NaN;
+  /** The keys that it took from the store's guesses. Until its commit lands, nothing that it found can be trusted. */
+  guessed: string[] | undefined;
   private readonly checks: Check[] = [];
   private readonly seen = new Map<string, Entry | undefined>();
   private readonly writes = new Map<string, Write>();
@@ -13,23 +15,25 @@ export class Transaction {
   constructor(
     readonly store: Store,
     readonly agent: string,
+    private readonly mayGuess = false,
   ) {}
 
   /** Entries as they were before this transaction's own writes. A key is read from the store once. */
   async get(keys: readonly string[]): Promise<(Entry | undefined)[]> {
     const unseen = this.seen.size === 0 ? keys : keys.filter((key) => !this.seen.has(key));
     if (unseen.length > 0 || Number.isNaN(this.now)) {
-      const { entries, now } = await this.store.get(unseen);
-      this.now = now;
-      for (let at = 0; at < unseen.length; at++) {
-        const key = unseen[at] as string;
-        if (this.seen.has(key)) continue;
-        this.seen.set(key, entries[at]);
-        this.checks.push({ key, revision: entries[at]?.revision ?? 0 });
-      }
+      const { entries } = this.take(unseen, await this.store.get(unseen));
       if (unseen === keys) return entries;
     }
     return keys.map((key) => this.seen.get(key));
+  }
+
+  /** Starts from what this process last saw of these keys, if that saves `get` a round trip. */
+  guess(keys: readonly string[]): void {
+    const guess = this.mayGuess ? this.store.guesses?.read(keys) : undefined;
+    if (!guess) return;
+    this.guessed = [...(this.guessed ?? []), ...keys.filter((key) => !this.seen.has(key))];
+    this.take(keys, guess);
   }
 
   /** Values with this transaction's own writes on top. */
@@ -83,5 +87,16 @@ export class Transaction {
   toCommit(): Commit | undefined {
     if (this.writes.size === 0) return undefined;
     return { agent: this.agent, checks: this.checks, writes: [...this.writes.values()], counters: this.counters };
+  }
+
+  private take(keys: readonly string[], read: Read): Read {
+    this.now = read.now;
+    for (let at = 0; at < keys.length; at++) {
+      const key = keys[at] as string;
+      if (this.seen.has(key)) continue;
+      this.seen.set(key, read.entries[at]);
+      this.checks.push({ key, revision: read.entries[at]?.revision ?? 0 });
+    }
+    return read;
   }
 }

@@ -63,6 +63,12 @@ const parsers: Record<number, (text: string) => unknown> = {
   [NUMERIC]: Number,
 };
 
+function parameterList(arity: number, skipped: number): string {
+  let list = "";
+  for (let number = skipped + 1; number <= skipped + arity; number++) list += list ? `,$${number}` : `$${number}`;
+  return list;
+}
+
 export const ignore = (): void => {};
 
 /**
@@ -102,9 +108,9 @@ export class Database {
       .on("remove", (client) => this.connections.delete(client));
   }
 
-  /** The statement that calls one of the store's functions. */
-  callOf(name: string, arity: number): string {
-    const parameters = Array.from({ length: arity }, (_, index) => `$${index + 1}`);
+  /** The statement that calls one of the store's functions, with the parameters that follow the first `skipped`. */
+  callOf(name: string, arity: number, skipped = 0): string {
+    const parameters = parameterList(arity, skipped);
     return `SELECT * FROM ${this.address.quotedSchema}.${functionName(name, this.format)}(${parameters})`;
   }
 

@@ -5,16 +5,16 @@ import type {
   BackendOptions,
   ChangePage,
   ChangeQuery,
-  Check,
   Commit,
   CommitResult,
   Head,
   Location,
   Page,
+  Picked,
+  PickRequest,
   Range,
   Read,
   ReadCount,
-  Reserved,
   Snapshot,
   Summary,
 } from "../backend.js";
@@ -83,13 +83,8 @@ export class PostgresBackend implements Backend {
     return resultsOf(group, answer);
   }
 
-  async reserve(candidates: readonly Check[], count: number, kept: readonly Check[]): Promise<Reserved> {
-    if (this.database.format < FORMAT) await upgrade(this.database);
-    const all = [...kept, ...candidates];
-    const entries = [textArray(all.map(({ key }) => key)), plainArray(all.map(({ revision }) => revision))];
-    const holder = Number.parseInt(this.writer.slice(0, 7), 16);
-    const [chosen, rivals] = await this.one<[string, number]>("reserve", [holder, ...entries, kept.length, count]);
-    return { chosen: JSON.parse(chosen), rivals };
+  async pick(request: PickRequest): Promise<Picked | undefined> {
+    return this.database.format < FORMAT ? undefined : this.reads.pick(request);
   }
 
   async changes({ after, limit, start, end }: ChangeQuery): Promise<ChangePage> {

@@ -1,10 +1,10 @@
 import { authorOf, type Call } from "../../../memory/calls/call.js";
 import type { Transaction } from "../../../memory/calls/transaction.js";
 import type { TaskAssignment } from "../../../schemas/records.js";
-import { checkOpenTasks } from "../../controls/limits.js";
+import { checkOpenTasks, limitOn } from "../../controls/limits.js";
 import { quoted, Refusal } from "../../refusal.js";
 import { isSameRecord } from "../../same-record.js";
-import { loadTasks } from "../entries/task-entries.js";
+import { loadTasks, taskKey } from "../entries/task-entries.js";
 import { refuse, refuseState, stepOn } from "../rules/refusals.js";
 import { create, type Plan, revise } from "../rules/revise.js";
 import type { Task } from "../task.js";
@@ -25,6 +25,12 @@ export async function assign(
   replace = false,
 ): Promise<Assigned[]> {
   const ids = given.map(({ task_id }) => task_id);
+  // A repeat that was taken for a new task could trip the limit.
+  if (tx.store.guesses && ids.length === 1 && limitOn(call, "openTasks") === undefined) {
+    const key = taskKey(ids[0] as string);
+    tx.store.guesses.assumeAbsent(key);
+    tx.guess([key]);
+  }
   const stored = await loadTasks(tx, ids);
   const assigned = new Map<string, Assigned>();
   const changes = new Map<string, Change>();

@@ -36,6 +36,7 @@ export async function changeTask(
       : may === "finish"
         ? [taskKey(id), guardKey(id)]
         : [taskKey(id)];
+  tx.guess(keys);
   const before = parseTask((await tx.values(keys))[0]);
   if (!before) throw noSuchTask(id);
   const actor: Actor = { agent, names: [agent], now: tx.now };

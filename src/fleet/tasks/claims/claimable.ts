@@ -23,8 +23,19 @@ export interface Candidates {
   nextLapseIn: number;
 }
 
-/** The first `count` tasks that an agent could claim if it is not paused: ready work, reviews, and lapsed leases. */
-export async function candidatesFor(engine: Engine, agent: string, count: number): Promise<Candidates> {
+/** Their rows are in the order of claiming. */
+export const openLanes: Lane[] = ["ready", "review"];
+
+/**
+ * The first `count` tasks that an agent could claim if it is not paused: those in `lanes`, which are ready work and
+ * reviews, and lapsed leases.
+ */
+export async function candidatesFor(
+  engine: Engine,
+  agent: string,
+  count: number,
+  lanes = openLanes,
+): Promise<Candidates> {
   const { store, roster } = engine;
   const found: Candidates = { rows: [], spent: [], nextLapseIn: Infinity };
 
@@ -63,15 +74,14 @@ export async function candidatesFor(engine: Engine, agent: string, count: number
   }
 
   const lanesFor = (name: string) => [
-    open("ready", name),
-    open("review", name),
+    ...lanes.map((lane) => open(lane, name)),
     lapsed("in_progress", name),
     lapsed("reviewing", name),
   ];
   // The scans need not wait for its roles to be read, unless those turn out to have changed.
   const names = roster.likelyNamesOf(agent);
   const [confirmed, ...lists] = await Promise.all([roster.namesOf(agent), ...names.flatMap(lanesFor)]);
-  if (confirmed.join("\0") !== names.join("\0")) return candidatesFor(engine, agent, count);
+  if (confirmed.join("\0") !== names.join("\0")) return candidatesFor(engine, agent, count, lanes);
   found.rows = lists
     .flat()
     .sort((a, b) => (rankOf(a) < rankOf(b) ? -1 : 1))

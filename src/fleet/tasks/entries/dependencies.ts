@@ -4,7 +4,7 @@ import type { Task } from "../task.js";
 import { dependantLinks } from "./links.js";
 
 /** Rewritten by whoever changes a task's dependants. No guard means no dependants, which spares most tasks a scan. */
-const guardKeys = new KeySpace("guard");
+export const guardKeys = new KeySpace("guard");
 
 /** How many dependencies a task still lacks; apart from it, so that counting down does not rewrite it. */
 const unmetKeys = new KeySpace("unmet");
