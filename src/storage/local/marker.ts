@@ -10,6 +10,8 @@ export const MARK = "memory-sync ";
 const STAMP_AT = MARK.length + 17;
 const SLOTS_AT = 128;
 const SLOT_BYTES = 64;
+/** In a slot, after the flag and its time. */
+const NAME_AT = 12;
 const FILE_BYTES = 4096;
 const [RAISED, LOWERED] = [Buffer.from("+"), Buffer.from("-")];
 const slots = Array.from({ length: (FILE_BYTES - SLOTS_AT) / SLOT_BYTES }, (_, n) => SLOTS_AT + n * SLOT_BYTES);
@@ -33,6 +35,9 @@ export interface Holder {
  * does by copying the folder. So a writer first raises a flag in a slot of its own, and then goes on only if it
  * sees no other. Of two who do so together at least one sees the other. The kernel's lock is taken as well, and is
  * what remains when a flag has expired.
+ *
+ * Two can choose one slot. So the name and the flag are written apart, each followed by a look at the other, which
+ * lets at most one of them through (Lamport's splitter).
  */
 export class Marker {
   isHeld = false;
@@ -40,8 +45,9 @@ export class Marker {
   private readonly bytes = Buffer.alloc(FILE_BYTES);
   private readonly incoming = Buffer.alloc(FILE_BYTES);
   /** What was worked out from `bytes`, until they change. Every commit asks. */
-  private known: { stamp?: string; isFree?: boolean } = {};
-  private readonly flag = Buffer.alloc(SLOT_BYTES);
+  private known: { stamp?: string; isFree?: boolean; ownsSlot?: boolean } = {};
+  private readonly flag = Buffer.alloc(NAME_AT);
+  private readonly name = Buffer.alloc(SLOT_BYTES - NAME_AT);
   private slot = SLOTS_AT;
   private takenAt = 0;
   private renewal: NodeJS.Timeout | undefined;
@@ -56,15 +62,18 @@ export class Marker {
     if (now !== this.takenAt) {
       this.read();
       this.refuseIfHeld();
-      if (!this.ownsSlot()) this.slot = this.idleSlot(now);
-      this.flag.write(line(`+ ${now.toString(36)} ${this.file.name}`, SLOT_BYTES), "latin1");
+      if (!this.ownsSlot()) this.claimSlot(this.file.name, now);
+      this.flag.write(raisedAt(now), "latin1");
     }
     this.write(this.flag, this.slot);
     this.isHeld = true;
     this.takenAt = now;
     try {
       this.read();
+      // The flag may be the new owner's by now, so it is left for that one to lower, or to expire.
+      if (!this.ownsSlot()) this.isHeld = false;
       this.refuseIfHeld();
+      if (!this.isHeld) throw lockedError();
     } catch (error) {
       this.takenAt = 0;
       this.release();
@@ -74,7 +83,7 @@ export class Marker {
 
   /** For a holder that may take longer than a flag lasts. */
   renewUntilReleased(): void {
-    const renew = () => this.tryWrite(Buffer.from(`+ ${Date.now().toString(36)}`), this.slot);
+    const renew = () => this.tryWrite(Buffer.from(raisedAt(Date.now())), this.slot);
     this.renewal ??= setInterval(renew, EXPIRY_MS / 10).unref();
   }
 
@@ -156,17 +165,30 @@ export class Marker {
   }
 
   private ownsSlot(): boolean {
-    const { slot } = this;
-    return this.flag[0] !== 0 && this.flag.compare(this.bytes, slot + NAME_AT, slot + SLOT_BYTES, NAME_AT) === 0;
+    const { name, slot } = this;
+    this.known.ownsSlot ??= name[0] !== 0 && name.compare(this.bytes, slot + NAME_AT, slot + SLOT_BYTES) === 0;
+    return this.known.ownsSlot;
   }
 
-  /** At random, so that two who choose at the same moment choose apart. */
-  private idleSlot(now: number): number {
+  /** At random, so that two who choose at the same moment mostly choose apart. */
+  private claimSlot(name: string, now: number): void {
     const first = Math.floor(Math.random() * slots.length);
     const inTurn = [...slots.slice(first), ...slots.slice(0, first)];
-    const idle = inTurn.find((slot) => !(Math.abs(now - this.fieldsOf(slot).time) < IDLE_MS));
-    if (idle === undefined) throw lockedError();
-    return idle;
+    const idleFor = (ms: number) => inTurn.find((slot) => !(Math.abs(now - this.fieldsOf(slot).time) < ms));
+    const slot = idleFor(EXPIRY_MS) ?? idleFor(IDLE_MS);
+    if (slot === undefined) throw lockedError();
+    // One that is raised already has expired, or its process has ended.
+    const voidFlag = this.bytes[slot] === RAISED[0] ? this.fieldsOf(slot).time : undefined;
+    this.slot = slot;
+    this.name.write(line(name, SLOT_BYTES - NAME_AT), "latin1");
+    this.write(this.name, slot + NAME_AT);
+    this.known = {};
+    this.read();
+    const isTaken = this.bytes[slot] === RAISED[0] && !Object.is(this.fieldsOf(slot).time, voidFlag);
+    if (!isTaken && this.ownsSlot()) return;
+    this.name.fill(0);
+    this.known = {};
+    throw lockedError();
   }
 
   private fieldsOf(slot: number) {
@@ -213,8 +235,7 @@ export class Marker {
   }
 }
 
-/** After the flag and the time, which has eight digits until 2059 and nine from then on. */
-const NAME_AT = 12;
+const raisedAt = (time: number) => `+ ${time.toString(36).padStart(9, "0")} `;
 
 const line = (text: string, length: number) => `${text.padEnd(length - 1).slice(0, length - 1)}\n`;
 const tagOf = (inode: number) => inode.toString(36).slice(-8);

@@ -21,7 +21,7 @@ type Files = Record<"database" | "wal" | "index", Stats | undefined>;
 /** "written" is by a merge of the WAL, or by a copy over the database. "unlocked" is in this process. */
 export type FileChange = "none" | "written" | "unlocked" | "replaced";
 
-/** How long an open waits for the lock. A writer that keeps it longer is importing, migrating or stopped. */
+/** How long an open waits for one holder of the lock. A writer that keeps it longer is importing, migrating or stopped. */
 const OPEN_WAIT_MS = 300;
 /** Only for another that is closing too: whoever holds the lock for longer will merge the WAL later. */
 const CLOSE_WAIT_MS = 20;
@@ -46,7 +46,9 @@ export class FileGuard {
   private lookedAt = 0;
   private checkedStamp = "";
   private isLockBusy = false;
-  private waitingSince: number | undefined;
+  private closingSince: number | undefined;
+  /** It connected without the lock, so SQLite may have opened files that were replaced before `files` was taken. */
+  private isInDoubt = false;
 
   constructor(private readonly file: string) {
     this.marker = new Marker(join(dirname(file), MARKER_FILES.sqlite));
@@ -61,21 +63,22 @@ export class FileGuard {
     return named !== undefined && named.ino === database?.ino && named.dev === database.dev;
   }
 
-  /** Runs `connect`. Where this process is connected already, SQLite shares what it has open. */
-  connect<T>(isFirstInProcess: boolean, connect: () => T): T {
+  /** Runs `connect`. Where this process is connected already, SQLite shares what that `company` has open. */
+  connect<T>(company: FileGuard | undefined, connect: () => T): T {
     const { marker } = this;
+    const isFirstInProcess = company === undefined;
     this.reopenMarkerIfReplaced();
-    const before = this.statAll();
     const hasMarker = marker.refresh();
-    const isInUse = Boolean(before.database?.size && before.index);
-    const mayRetire = isFirstInProcess && hasMarker && isInUse && !unsafeFileSystem(dirname(this.file));
-    const tookLock = mayRetire && !marker.isHeld && this.tryLock(OPEN_WAIT_MS);
+    // If SQLite sees no other process it rebuilds the index, which would undo a commit that was being made meanwhile.
+    const mayRebuild = isFirstInProcess && hasMarker && !unsafeFileSystem(dirname(this.file));
+    const tookLock = mayRebuild && !marker.isHeld && this.tryLock(() => this.isHeldForLong());
     try {
       this.refuseIfOverwritten();
-      if (mayRetire) this.retireAbandonedIndex();
+      if (mayRebuild && stat(this.file)?.size && stat(`${this.file}-shm`)) this.retireAbandonedIndex();
       else if (isFirstInProcess && hasMarker) this.refuseStaleMapping(mappingOf(this.indexPath()));
       const connected = connect();
       this.files = this.statAll();
+      this.isInDoubt = company ? company.isInDoubt || company.areReplaced(this.files) : !marker.isHeld;
       this.indexLock = HeldLock.on(this.files.index);
       this.distrustLastLook();
       this.checkedStamp = "";
@@ -87,9 +90,10 @@ export class FileGuard {
 
   /** What has happened to the files since the last look. Looking costs as much as a read, so once a millisecond does. */
   look(atOnce = false): FileChange {
+    const mustReconnect = this.isInDoubt && this.marker.isHeld;
     const now = Date.now();
     const isRecent = now === this.lookedAt && (!this.marker.isHeld || this.marker.stamp === this.checkedStamp);
-    if (isRecent && (!atOnce || isSameContent(stat(this.file), this.files.database))) return "none";
+    if (isRecent && !mustReconnect && (!atOnce || isSameContent(stat(this.file), this.files.database))) return "none";
     const files = this.statAll(this.files.wal);
     if (this.areReplaced(files)) return "replaced";
     const wasWritten = !isSameContent(files.database, this.files.database);
@@ -99,6 +103,7 @@ export class FileGuard {
     }
     this.files = files;
     this.lookedAt = now;
+    if (mustReconnect) return "unlocked";
     return wasWritten ? "written" : this.indexLock?.isLost() ? "unlocked" : "none";
   }
 
@@ -157,16 +162,24 @@ export class FileGuard {
       // Nobody who goes by the marker has written, or else SQLite sees for itself that the file has gone.
       const needsNoCare = (!marker.refresh() && !this.areReplaced()) || stat(this.file)?.ino !== this.inode;
       if (needsNoCare) close();
-      else if (!this.areReplaced() && (wasHeld || this.tryLock(mayWait ? CLOSE_WAIT_MS : 0)) && this.areSound()) {
-        this.changingDatabase(close);
-      } else this.withoutMerging(close);
+      else if (this.mayMerge(mayWait)) this.changingDatabase(close);
+      else this.withoutMerging(close);
+      this.closingSince = undefined;
     } finally {
       if (!wasHeld) marker.release();
     }
   }
 
-  private areSound(): boolean {
-    return !this.areReplaced() && !this.isOverwritten();
+  /** Takes the lock, if it is to be had. */
+  private mayMerge(mayWait: boolean): boolean {
+    if (this.areReplaced() || this.isInDoubt) return false;
+    this.closingSince ??= Date.now();
+    const hasWaited = () => !mayWait || Date.now() - (this.closingSince ?? 0) >= CLOSE_WAIT_MS;
+    return (this.marker.isHeld || this.tryLock(hasWaited)) && !this.areReplaced() && !this.isOverwritten();
+  }
+
+  private isHeldForLong(): boolean {
+    return this.marker.holders().some(({ heldMs }) => heldMs >= OPEN_WAIT_MS);
   }
 
   /** A connection that only reads never merges, so it is made the last to close. */
@@ -235,16 +248,14 @@ export class FileGuard {
     return `${realPathOf(this.file)}-shm`;
   }
 
-  /** Throws `lockedError`, to be called again, until `waitMs` have passed. */
-  private tryLock(waitMs: number): boolean {
+  /** Throws `lockedError`, to be called again, until it `givesUp`. */
+  private tryLock(givesUp: () => boolean): boolean {
     try {
       this.marker.take();
     } catch (error) {
       this.isLockBusy = faultOf(error) === "busy";
-      this.waitingSince ??= Date.now();
-      if (this.isLockBusy && Date.now() - this.waitingSince < waitMs) throw error;
+      if (this.isLockBusy && !givesUp()) throw error;
     }
-    this.waitingSince = undefined;
     return this.marker.isHeld;
   }
 

@@ -233,13 +233,18 @@ export class StoreHandle {
     else if (change === "unlocked") {
       // SQLite takes its locks again only when the process has no connection left. An open transaction goes on without.
       const all = [this, ...this.company()];
-      if (all.some(({ connection }) => connection?.isInTransaction)) return "none";
+      if (all.some(({ connection }) => connection?.isInTransaction)) {
+        if (this.guard.marker.isHeld) this.forgetPages();
+        return "none";
+      }
       for (const handle of all) handle.disconnect();
-    } else if (change === "written") {
-      opened?.db.exec("PRAGMA shrink_memory");
-      this.session?.forget();
-    }
+    } else if (change === "written") this.forgetPages();
     return change;
+  }
+
+  private forgetPages(): void {
+    this.opened?.db.exec("PRAGMA shrink_memory");
+    this.session?.forget();
   }
 
   private connected(atOnce = false): OpenFile {
@@ -275,7 +280,7 @@ export class StoreHandle {
   private connect(open: () => OpenFile | undefined): void {
     this.disconnect();
     for (const other of connectedHandles) if (other.guard.areReplaced()) other.disconnect();
-    const opened = this.guard.connect(this.company().length === 0, open);
+    const opened = this.guard.connect(this.company()[0]?.guard, open);
     this.opened = opened;
     if (!opened) return;
     if (opened.access !== "frozen") connectedHandles.add(this);

@@ -1,7 +1,9 @@
-import { mkdirSync, statSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { STORE_FILES } from "../../../src/storage/location.js";
+import { Marker } from "../../../src/storage/local/marker.js";
+import { MARKER_FILES, STORE_FILES } from "../../../src/storage/location.js";
 import { scratchFolder } from "../../support/scratch.js";
 import { inAnotherProcess, localBackends, newStore, startAgent } from "./agents.js";
 
@@ -120,6 +122,23 @@ test.runIf(process.platform === "linux")("a process that has opened only the WAL
   const locked = statSync(index).ino;
   expect(await inAnotherProcess(store, KEYS)).toEqual(["a", "b"]);
   expect(statSync(index).ino).toBe(locked);
+});
+
+test("a process does not connect while writers follow one another, as it could rebuild the index under one", async () => {
+  const store = newStore("sqlite");
+  await inAnotherProcess(store, `await agent.write({ key: "a", value: 1 })`);
+  const visitor = startAgent(store);
+  await visitor.run("await memory.close()");
+  const writer = new Marker(join(store.path, MARKER_FILES.sqlite));
+  writer.take();
+  // To the visitor, whose clock stands still, the flag is always one that has just been raised.
+  const reading = visitor.run(`
+    Date.now = () => ${Date.now()};
+    return (await (await openMemory(options)).read({ key: "a" })).value;`);
+  await sleep(700);
+  expect(existsSync(join(store.path, `${STORE_FILES.sqlite}-shm`))).toBe(false);
+  writer.close();
+  expect(await reading).toBe(1);
 });
 
 test("an export that a merge overtakes, once its lock is lost, fails and does not mix two states", async () => {

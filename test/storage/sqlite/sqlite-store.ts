@@ -29,7 +29,9 @@ export function withSql(file, work) {
 }
 
 export const digestOf = (file) => createHash("sha256").update(readFileSync(file)).digest("hex");
-export const digestsIn = (folder) => readdirSync(folder).map((name) => [name, digestOf(join(folder, name))]);
+/** The marker's content is left out, as whoever opens the store takes its lock. */
+export const digestsIn = (folder) =>
+  readdirSync(folder).map((name) => [name, name.endsWith("-marker") || digestOf(join(folder, name))]);
 
 export const ORIGINAL_FIXTURE = "test/fixtures/original/sqlite-store";
 
