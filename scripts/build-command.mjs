@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, mkdirSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { build } from "rolldown";
-import { shared } from "./bundling.mjs";
+import { optionalPartsOfPg, shared } from "./bundling.mjs";
 
 const executable = resolve("dist/cli/memory-sync.cjs");
 
@@ -11,16 +11,27 @@ const executable = resolve("dist/cli/memory-sync.cjs");
 const within = (paths) => (id) => new RegExp(`/src/(${paths})`).test(id.replaceAll("\\", "/"));
 const groups = [
   { name: "core", tags: ["$initial"] },
-  { name: "keys", test: within("operations/keys|doors/cli/commands/(read|write)") },
+  { name: "keys", test: within("operations/keys|storage/fill-page|doors/cli/commands/(read|write)") },
   { name: "records", test: within("fleet/apply-records") },
   { name: "fleet", test: within("operations/(tasks|task-|mail|brief)") },
-  { name: "local-storage", test: within("storage/(local/(?!turn)|original/|fill-page|sqlite/connection)") },
+  { name: "local-storage", test: within("storage/(local/(?!turn)|original/|sqlite/connection)") },
 ].map((group, at) => ({ ...group, priority: 10 - at }));
+
+// On Node 20, pg finds out whether it runs on Cloudflare by loading all of `fetch`, which takes longer than a command.
+const pgOnNode = {
+  name: "pg-on-node",
+  transform: {
+    filter: { id: /node_modules[\\/]pg[\\/]lib[\\/]stream\.js$/ },
+    handler: (code) => `const navigator = { userAgent: "Node.js" };\n${code}`,
+  },
+};
 
 export async function buildCommand() {
   // CommonJS, because Node starts it sooner than a module.
   const bundle = await build({
     ...shared,
+    external: [...shared.external.filter((name) => !name.test("pg")), ...optionalPartsOfPg],
+    plugins: [pgOnNode],
     input: "src/doors/cli/main.ts",
     output: {
       dir: "dist/cli",
@@ -73,4 +84,7 @@ function saveBytecode() {
       spawnSync(process.execPath, ["-e", saveOnExit, executable, ...line, ...store], { cwd, env: {} });
     }
   }
+  // The URL is refused before anything connects, by when the driver has been loaded.
+  const refused = ["read", "k", "--url", "postgres://localhost/?schema="];
+  spawnSync(process.execPath, ["-e", saveOnExit, executable, ...refused], { cwd, env: {} });
 }

@@ -9,6 +9,9 @@ const external = Object.keys({ ...manifest.dependencies, ...manifest.optionalDep
   .filter((name) => name !== "typebox")
   .map((name) => new RegExp(`^${name}(/|$)`));
 
+/** pg asks for these only when told to use them. */
+export const optionalPartsOfPg = ["pg-native", "pg-cloudflare"];
+
 export const shared = {
   platform: "node",
   external,

@@ -4,15 +4,14 @@ import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "rolldown";
-import { manifest as product, shared } from "./bundling.mjs";
+import { optionalPartsOfPg, manifest as product, shared } from "./bundling.mjs";
 import { licensesOf } from "./licenses.mjs";
 
 const stage = resolve(".cache/openclaw-plugin");
 rmSync(stage, { recursive: true, force: true });
 cpSync("openclaw", stage, { recursive: true });
 
-// Optional parts of pg, which it asks for only when told to use them.
-const common = { ...shared, external: ["pg-native", "pg-cloudflare"] };
+const common = { ...shared, external: optionalPartsOfPg };
 
 // Files that load together. The host runs each copy of a plugin from a temporary folder, which may be gone by a
 // later import, and its audit passes over a file above 1 MiB. None is minified, so that they can be read.

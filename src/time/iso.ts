@@ -3,21 +3,22 @@ import { damagedEntry } from "../errors.js";
 /** No limit of ours lets a time get past what a Date holds. */
 const LAST_DATE = 8.64e15;
 
-let lastSecond = Number.NaN;
-let lastSecondText = "";
+/** Times come in runs from a few seconds, such as now and a lease's end, and toISOString is slow. */
+const secondTexts = new Map<number, string>();
 
 /** A UTC instant in ISO 8601. Microseconds appear only on times that `memory_sync.py` recorded. */
 export function formatTime(ms: number): string {
   const micros = Math.round((ms - Math.floor(ms / 1000) * 1000) * 1000);
   const second = Math.floor(ms / 1000) + (micros === 1_000_000 ? 1 : 0);
-  if (second !== lastSecond) {
+  let secondText = secondTexts.get(second);
+  if (secondText === undefined) {
     if (Math.abs(ms) > LAST_DATE) throw damagedEntry("a time");
-    // Times come in runs from the same second, and toISOString is slow.
-    lastSecondText = new Date(second * 1000).toISOString().slice(0, -4);
-    lastSecond = second;
+    if (secondTexts.size >= 64) secondTexts.clear();
+    secondText = new Date(second * 1000).toISOString().slice(0, -4);
+    secondTexts.set(second, secondText);
   }
   const fraction = String(1_000_000 + (micros % 1_000_000));
-  return `${lastSecondText}${fraction.slice(1, micros % 1000 === 0 ? 4 : 7)}Z`;
+  return `${secondText}${fraction.slice(1, micros % 1000 === 0 ? 4 : 7)}Z`;
 }
 
 /** As Python's `datetime.now().isoformat()`: local, with no zone, to the microsecond. */

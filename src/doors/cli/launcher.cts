@@ -14,7 +14,7 @@ function load(id: string): unknown {
   let chunk = loaded.get(name);
   if (!chunk) {
     const [filename, bytecode] = [`${__dirname}/${name}`, `${bytecodeFolder}/${name}.bin`];
-    const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(filename, "utf8")}\n})`;
+    const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(filename)}\n})`;
     const script = new Script(source, {
       filename,
       cachedData: existsSync(bytecode) ? readFileSync(bytecode) : undefined,
