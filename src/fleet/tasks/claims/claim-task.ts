@@ -86,6 +86,8 @@ export class NextClaim {
 
   /** Starts the search, which can then share its reads with whatever else the transaction does first. */
   begin(): void {
+    // A transaction that starts again may not have got as far as `take`.
+    if (this.first) return;
     // Its last choice met a conflict.
     if (this.claimed !== undefined) this.reservations.noteRival();
     this.claimed = undefined;
@@ -97,7 +99,7 @@ export class NextClaim {
   /** Undefined when there is nothing that the agent may take. */
   async take(tx: Transaction, terms: Terms): Promise<Claim | undefined> {
     const { call, agent } = this;
-    if (!this.first) this.begin();
+    this.begin();
     const fresh = await this.madeReadyBy(tx);
     // A task that refuses stays reserved, so that the next search goes past it.
     for (let scanned: IndexRow | undefined; ; call.signal?.throwIfAborted()) {
