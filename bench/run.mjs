@@ -9,7 +9,7 @@ import { rows } from "./targets/rows.mjs";
 const suites = ["targets", "growth", "wide", "search", "recall"];
 const usage = `Usage: npm run bench -- [SUITE] [NAME...] [options]
 
-growth compares small and large stores. Names: sqlite, postgres, calls, search, graphs, long-run, transfer.
+growth compares small and large stores. Names: sqlite, postgres, calls, search, filters, parked, graphs, long-run, transfer.
 wide times every operation on every door. Names: a backend, small, large, 1MB, or an operation.
 search times questions in large stores. Names: sqlite, postgres, words, model.
 recall FILE... scores answers to questions with known ones. Names: minisearch, fts5, words, model, rerank.

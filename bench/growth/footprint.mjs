@@ -1,8 +1,8 @@
-// Memory and log size, each measured in a process of its own.
+// Memory, log size and the time to move a store, each measured in a process of its own.
 import { statSync } from "node:fs";
 import { openStore } from "../harness/product.mjs";
 import { startRemote } from "../harness/remote.mjs";
-import { repeat } from "../harness/timing.mjs";
+import { repeat, timeOf } from "../harness/timing.mjs";
 import { keyOf, seededValue } from "../stores/seeded-data.mjs";
 
 const peakMegabytes = () => (process.resourceUsage().maxRSS * 1024) / 1e6;
@@ -12,9 +12,9 @@ export async function watchedStore(place) {
   const memory = await openStore(place);
   const values = Array.from({ length: 1000 }, (_, number) => seededValue(number, 300));
   return {
-    async peakOf(operation, input) {
-      await memory[operation](input);
-      return peakMegabytes();
+    async costOf(operation, input) {
+      const ms = await timeOf(() => memory[operation](input));
+      return { seconds: ms / 1000, peak: peakMegabytes() };
     },
     async afterWrites(count) {
       await repeat(count, 64, (number) => memory.write({ key: keyOf(number % 1000), value: values[number % 1000] }));
@@ -30,21 +30,35 @@ async function inOwnProcess(place, work) {
   return work(call).finally(stop);
 }
 
-async function transferPeaks(store) {
-  const peakOf = (place, operation, input) => inOwnProcess(place, (call) => call("peakOf", operation, input));
+async function transferCosts(store) {
+  const costOf = (place, operation, input) => inOwnProcess(place, (call) => call("costOf", operation, input));
   const copy = store.emptyPlace();
   const file = `${copy.folder}/export.jsonl`;
   return {
-    export: await peakOf(store.place, "export", { file }),
-    import: await peakOf(copy, "import", { file }),
-    migrate: await peakOf(copy, "migrate", { to: `${copy.folder}/migrated` }),
+    export: await costOf(store.place, "export", { file }),
+    import: await costOf(copy, "import", { file }),
+    migrate: await costOf(copy, "migrate", { to: `${copy.folder}/migrated` }),
   };
 }
 
+/** What version 2.0.0 took for the large store, on two cores. The target is a third of that. */
+const RELEASED_SECONDS = { sqlite: { import: 36, migrate: 36 }, postgres: { import: 56, migrate: 46 } };
+
 export async function transfers(stores) {
-  const [small, large] = [await transferPeaks(stores[0]), await transferPeaks(stores[1])];
-  const resultOf = (name) => ({ work: `${name}: peak memory`, small: small[name], large: large[name] });
-  return Object.keys(small).map((name) => ({ ...resultOf(name), unit: "MB", under: 200 }));
+  const [small, large] = [await transferCosts(stores[0]), await transferCosts(stores[1])];
+  const pair = (name, figure) => ({ small: small[name][figure], large: large[name][figure] });
+  return [
+    ...Object.keys(small).map((name) => ({
+      work: `${name}: peak memory`,
+      ...pair(name, "peak"),
+      unit: "MB",
+      under: 200,
+    })),
+    ...Object.entries(RELEASED_SECONDS[stores[0].place.backend]).map(([name, seconds]) => ({
+      work: `${name}: time`,
+      ...{ ...pair(name, "seconds"), unit: "s", under: seconds / 3 },
+    })),
+  ];
 }
 
 export function longRun([store]) {

@@ -1,6 +1,8 @@
 // The same calls on a small and a large store, in turns.
 import { median } from "../harness/figures.mjs";
-import { seededRandom } from "../stores/seeded-data.mjs";
+import { openStore } from "../harness/product.mjs";
+import { keyOf, seededRandom } from "../stores/seeded-data.mjs";
+import { PARKED } from "../stores/shapes.mjs";
 import { everydayCases } from "../wide/cases.mjs";
 import { library } from "../wide/doors.mjs";
 import { timeCase } from "../wide/time-case.mjs";
@@ -12,6 +14,31 @@ const SEARCH_MS = {
   "search for common words, by tag": 100,
   "search by an agent with none": 50,
 };
+
+const RARE_KEYS = 100;
+const rareCases = {
+  "keys by a type with 100": ({ timed }) => timed({ type: "rarity" }),
+  "keys by an agent with 100": ({ timed }) => timed({ by: "visitor" }),
+  "changes by a prefix with 100": ({ timed }) => timed({ prefix: "visits/" }),
+};
+const FILTERS = [
+  ...["keys by a type with none", "keys by an agent with none", "changes by a prefix with none"],
+  ...Object.keys(rareCases),
+];
+
+const findsNothing = (agent) => (scene) =>
+  scene.timed({}, undefined, agent).then(
+    () => Promise.reject(new Error(`${agent} claimed a task.`)),
+    (error) => error.code === "not_found" || Promise.reject(error),
+  );
+const idleCases = {
+  "task.claim by the paused": findsNothing(PARKED.paused),
+  "task.claim with nothing due": findsNothing(PARKED.idle),
+};
+
+const cases = { ...everydayCases, ...rareCases, ...idleCases };
+const UNDER_MS = { ...SEARCH_MS, ...Object.fromEntries(FILTERS.map((name) => [name, 50])) };
+
 /** Few enough that the small store stays small. */
 const CALLS_A_ROUND = 30;
 
@@ -23,7 +50,7 @@ async function timeOnEach(name, sides, { rounds, seconds }) {
       const times = [];
       const end = performance.now() + seconds * 1000;
       while (times.length < CALLS_A_ROUND && performance.now() < end) {
-        times.push(await timeCase(name, everydayCases[name], door, scene));
+        times.push(await timeCase(name, cases[name], door, scene));
       }
       if (round > 0) figures[at].push(median(times));
     }
@@ -46,7 +73,7 @@ async function compareSizes(stores, names, settings) {
         unit: "ms",
         small,
         large,
-        ...(SEARCH_MS[work] ? { under: SEARCH_MS[work] } : { ratio: 2 }),
+        ...(UNDER_MS[work] ? { under: UNDER_MS[work] } : { ratio: 2 }),
       });
     }
     return results;
@@ -57,3 +84,28 @@ async function compareSizes(stores, names, settings) {
 
 export const flatCalls = (stores, settings) => compareSizes(stores, FLAT, settings);
 export const searches = (stores, settings) => compareSizes(stores, Object.keys(SEARCH_MS), settings);
+
+/** Keys of one agent and type from one end of the store to the other, and as many under one prefix. */
+async function addRareKeys({ place, shape }) {
+  const memory = await openStore(place);
+  try {
+    await memory.as("builder").schema.register({ name: "rarity", schema: { type: "object" } });
+    for (let number = 0; number < RARE_KEYS; number++) {
+      const key = `${keyOf((number * shape.keys) / RARE_KEYS)}/visited`;
+      await memory.as("visitor").write({ key, value: { type: "rarity", version: 1, data: { number } } });
+      await memory.as("builder").write({ key: `visits/${number}`, value: number });
+    }
+  } finally {
+    await memory.close();
+  }
+}
+
+export async function filters(stores, settings) {
+  for (const store of stores) await addRareKeys(store);
+  return compareSizes(stores, FILTERS, settings);
+}
+
+export async function parkedTasks(stores, settings) {
+  const results = await compareSizes(stores, ["task.claim", ...Object.keys(idleCases)], settings);
+  return results.map((result) => ({ ...result, work: `0 and 1,000,000 parked tasks: ${result.work}` }));
+}

@@ -3,10 +3,18 @@ import { rounded, textTable } from "../harness/figures.mjs";
 import { copyOfStore } from "../stores/kept-stores.mjs";
 import { longRun, transfers } from "./footprint.mjs";
 import { largeGraphs } from "./graphs.mjs";
-import { flatCalls, searches } from "./sizes.mjs";
+import { filters, flatCalls, parkedTasks, searches } from "./sizes.mjs";
 
 const backends = ["sqlite", "postgres"];
-const parts = { calls: flatCalls, search: searches, graphs: largeGraphs, "long-run": longRun, transfer: transfers };
+const parts = {
+  calls: flatCalls,
+  search: searches,
+  filters,
+  parked: parkedTasks,
+  graphs: largeGraphs,
+  "long-run": longRun,
+  transfer: transfers,
+};
 export const choices = [...backends, ...Object.keys(parts)];
 
 const header = ["Backend", "Work", "Small", "Large", "Ratio", "Target", "Result"];
@@ -21,15 +29,17 @@ function cellsOf({ backend, work, unit, small, large, ratio, under }) {
 export async function run({ chosen, ...settings }) {
   const results = [];
   for (const backend of chosen(backends)) {
-    const stores = [];
+    const stores = {};
     try {
-      for (const size of ["small", "large"]) stores.push(await copyOfStore(settings.scratch, backend, size));
       for (const part of chosen(Object.keys(parts))) {
+        const shapes = ["small", part === "parked" ? "parked" : "large"];
+        for (const shape of shapes) stores[shape] ??= await copyOfStore(settings.scratch, backend, shape);
         console.log(`${backend}: ${part}`);
-        for (const result of await parts[part](stores, settings)) results.push({ backend, ...result });
+        const pair = shapes.map((shape) => stores[shape]);
+        for (const result of await parts[part](pair, settings)) results.push({ backend, ...result });
       }
     } finally {
-      for (const store of stores) await store.discard();
+      for (const store of Object.values(stores)) await store.discard();
     }
   }
   console.log(`\n${textTable(header, results.map(cellsOf))}`);

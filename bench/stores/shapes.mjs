@@ -5,14 +5,33 @@ export const shapeNames = ["small", "large", "1MB"];
 
 export function shapeOf(backend, name) {
   if (name === "1MB") return { keys: 100, tasks: 100, bytes: 1_000_000 };
+  if (name === "parked") return { ...shapeOf(backend, "small"), parked: 1e6 };
   if (name === "small") return { keys: 1000, tasks: 1000, bytes: 300 };
   return backend === "file" ? { keys: 10_000, tasks: 1000, bytes: 300 } : { keys: 1e6, tasks: 100_000, bytes: 300 };
 }
 
 const numbers = (first, count) => Array.from({ length: count }, (_, offset) => first + offset);
 
+export const PARKED = { idle: "auditor", paused: "personal" };
+
+/** Tasks that would come first, were not half of them due in a year and the others for an agent that is paused. */
+async function park(memory, count) {
+  const common = { priority: "critical", title: "Parked", description: "" };
+  const not_before = new Date(Date.now() + 365 * 86_400_000).toISOString();
+  const paused = { assigned_to: PARKED.paused };
+  const kinds = [{ assigned_to: "builder", not_before }, paused, { assigned_to: PARKED.idle, not_before }, paused];
+  await memory.pause({ target: PARKED.paused });
+  await repeat(count / 2000, 2, (batch) =>
+    memory.as("coordinator").task.assign({
+      ...common,
+      ...kinds[batch % kinds.length],
+      tasks: numbers(batch * 2000, 2000).map((number) => ({ task_id: `parked-${number}` })),
+    }),
+  );
+}
+
 /** Writes the keys, assigns the tasks and completes half, sends a message for every ten tasks, and indexes it all. */
-export async function fill(memory, { keys, tasks, bytes }) {
+export async function fill(memory, { keys, tasks, bytes, parked }) {
   const agents = AGENTS.map((name) => memory.as(name));
   const [builder, research] = agents;
 
@@ -38,4 +57,5 @@ export async function fill(memory, { keys, tasks, bytes }) {
     research.mail.send({ recipient: "builder", subject: prose(random, 30), body: prose(random, 200) }),
   );
   await builder.search({ query: UNIVERSAL_WORD });
+  if (parked) await park(memory, parked);
 }
