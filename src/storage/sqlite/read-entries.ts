@@ -17,10 +17,10 @@ const VALUE = "coalesce(l.value, e.quiet_value)";
 const GET = `SELECT ${FIELDS}, ${VALUE}, e.log_row FROM ${TABLES} WHERE e.key = ?`;
 
 /** The start of a query for `EntryRow`s. With `cut`, its first parameter is the length of a preview. */
-export function selectEntries(cut = false): string {
+export function selectEntries(cut = false, tables = TABLES): string {
   const logged = cut ? ifSmall("l.value", "substr(l.value, 1, ?1)") : ifSmall("l.value");
   const quiet = cut ? ifSmall("e.quiet_value", "substr(e.quiet_value, 1, ?1)") : ifSmall("e.quiet_value");
-  return `SELECT ${FIELDS}, coalesce(${logged}, ${quiet}), e.key FROM ${TABLES}`;
+  return `SELECT ${FIELDS}, coalesce(${logged}, ${quiet}), e.key FROM ${tables}`;
 }
 
 function entryOf(session: Session, key: string, row: [...Fields, ...unknown[]], value: string | null): Entry {
@@ -65,15 +65,18 @@ export function completeEntry(session: Session, row: EntryRow, preview?: number)
 
 function scanQuery({ preview, start, end, agent, type, reverse }: Range): string {
   const isFiltered = agent !== undefined || type !== undefined;
+  // The index by type also holds the agent, but SQLite would look each entry up before testing that.
+  const [tables, found] =
+    agent !== undefined && type !== undefined ? [`entries i CROSS JOIN ${TABLES}`, "i"] : [TABLES, "e"];
   return [
-    selectEntries(preview !== undefined),
-    "WHERE e.key >= ? AND (e.expires_at IS NULL OR e.expires_at > ?)",
-    end === undefined ? "" : "AND e.key < ?",
-    // Given both, the index by type is the one that holds both.
-    agent === undefined ? "" : `AND ${type === undefined ? "" : "+"}e.agent = ?`,
-    type === undefined ? "" : "AND e.type = ?",
-    isFiltered && start >= FIRST_USER_KEY ? `AND ${isIndexed("e.key")}` : "",
-    `ORDER BY e.key ${reverse ? "DESC" : "ASC"} LIMIT ?`,
+    selectEntries(preview !== undefined, tables),
+    `WHERE ${found}.key >= ? AND (e.expires_at IS NULL OR e.expires_at > ?)`,
+    found === "e" ? "" : "AND e.key = +i.key",
+    end === undefined ? "" : `AND ${found}.key < ?`,
+    agent === undefined ? "" : `AND ${found}.agent = ?`,
+    type === undefined ? "" : `AND ${found}.type = ?`,
+    isFiltered && start >= FIRST_USER_KEY ? `AND ${isIndexed(`${found}.key`)}` : "",
+    `ORDER BY ${found}.key ${reverse ? "DESC" : "ASC"} LIMIT ?`,
   ].join(" ");
 }
 
