@@ -3,7 +3,7 @@ import { fillPage } from "../fill-page.js";
 import { FIRST_USER_KEY } from "../key-space.js";
 import { damagedStore } from "../local/local-errors.js";
 import type { SqlValue } from "../local/sqlite-binding.js";
-import { isIndexed } from "./filter-indexes.js";
+import { indexConditions } from "./filter-indexes.js";
 import { ifSmall, type SmallValue } from "./pages.js";
 import type { Session } from "./session.js";
 
@@ -63,8 +63,8 @@ export function completeEntry(session: Session, row: EntryRow, preview?: number)
   return entryOf(session, key, row, value ?? null);
 }
 
-function scanQuery({ preview, start, end, agent, type, reverse }: Range): string {
-  const isFiltered = agent !== undefined || type !== undefined;
+function scanQuery({ db }: Session, range: Range): string {
+  const { preview, start, end, agent, type, reverse } = range;
   // The index by type also holds the agent, but SQLite would look each entry up before testing that.
   const [tables, found] =
     agent !== undefined && type !== undefined ? [`entries i CROSS JOIN ${TABLES}`, "i"] : [TABLES, "e"];
@@ -75,7 +75,7 @@ function scanQuery({ preview, start, end, agent, type, reverse }: Range): string
     end === undefined ? "" : `AND ${found}.key < ?`,
     agent === undefined ? "" : `AND ${found}.agent = ?`,
     type === undefined ? "" : `AND ${found}.type = ?`,
-    isFiltered && start >= FIRST_USER_KEY ? `AND ${isIndexed(`${found}.key`)}` : "",
+    ...(start < FIRST_USER_KEY ? [] : indexConditions(db, found, range)).map((condition) => `AND ${condition}`),
     `ORDER BY ${found}.key ${reverse ? "DESC" : "ASC"} LIMIT ?`,
   ].join(" ");
 }
@@ -83,7 +83,7 @@ function scanQuery({ preview, start, end, agent, type, reverse }: Range): string
 export function scanEntries(session: Session, range: Range, now: number): Page {
   const { preview, start, end, agent, type, limit } = range;
   const values = [preview, start, now, end, agent, type, limit].filter((value) => value !== undefined) as SqlValue[];
-  const rows = session.db.sql(scanQuery(range)).all<EntryRow>(...values);
+  const rows = session.db.sql(scanQuery(session, range)).all<EntryRow>(...values);
   const entries = fillPage(rows, (row) => completeEntry(session, row, preview));
   return { entries, more: entries.length < rows.length || rows.length === limit, now };
 }

@@ -8,7 +8,7 @@ import * as sqlite from "../../../src/storage/sqlite/filter-indexes.js";
 import { restore } from "../../formats/saved-stores.js";
 import { backends } from "../../support/backends.js";
 import { sql } from "../../support/test-database.js";
-import { commit, HOUR, itemsOf, newStore, numbers, pagesOf, put, remove, space } from "./store-under-test.js";
+import { commit, HOUR, itemsOf, newStore, numbers, pagesOf, put, remove, scanKeys, space } from "./store-under-test.js";
 
 function inSqlite({ path }, use) {
   const db = new Connection(join(path, "shared_memory.sqlite"));
@@ -144,6 +144,29 @@ describe.each(backends.filter(({ name }) => name in kinds))("a large store on $n
     await addRare(place, 1);
     expect(await isIndexed(saved)).toBe(true);
     await expectExactFilters(place.store);
+  });
+
+  test.runIf(backend.name === "sqlite")("leaves an agent out of its index only while it has many keys", async () => {
+    const place = await newStore(backend);
+    const agent = "o'brien? 😀";
+    const rewrite = (agent, count) =>
+      commit(
+        place.store,
+        numbers(count).map((n) => put(`other/${n}`)),
+        { agent },
+      );
+    const isLeftOut = () =>
+      inSqlite(place.location, (db) =>
+        db.value("SELECT sql FROM file.sqlite_schema WHERE name = 'entries_by_agent'"),
+      ).includes(Buffer.from(agent).toString("hex"));
+    const firstKeys = () => scanKeys(place.store, { start: "\u0002", agent, limit: 1 });
+    await rewrite(agent, 12_000);
+    await addBulk(place.store, 0, large - 10_000);
+    expect([isLeftOut(), await firstKeys()]).toEqual([true, ["other/0"]]);
+    await rewrite("many", 5000);
+    expect([isLeftOut(), await firstKeys()]).toEqual([true, ["other/10000"]]);
+    await rewrite("many", 11_000);
+    expect([isLeftOut(), await firstKeys()]).toEqual([false, ["other/11000"]]);
   });
 
   test.runIf(backend.name === "postgres")("finds an imported key that is too long for its indexes", async () => {
