@@ -5,9 +5,11 @@ export async function timeCase(name, run, door, scene) {
   let ms;
   const timed = async (input, otherPlace, agent) => {
     const start = performance.now();
-    await door.call(operationOf(name), input, otherPlace, agent).finally(() => {
+    try {
+      await door.call(operationOf(name), input, otherPlace, agent);
+    } finally {
       ms = performance.now() - start;
-    });
+    }
   };
   await run({ ...scene, timed });
   return ms;
