@@ -75,7 +75,7 @@ try {
   const machine = describeMachine();
   console.log(`\n${machine}`);
   if (values.json) writeFileSync(values.json, `${JSON.stringify({ machine, ...settings, results }, null, 2)}\n`);
-  if (values["write-docs"]) rewriteDocs({ ...sections(), [`${suiteName}-machine`]: machine });
+  if (values["write-docs"]) rewriteDocs(sections(machine));
 } finally {
   await scratch.remove();
 }

@@ -112,6 +112,16 @@ function cellsOf({ backend, entries, work, ms, slowMs, cpuMs, under }) {
   return [backend, rounded(entries), work, ...times, ms < under ? "met" : "missed"];
 }
 
+/** One line for each kind of question, with the backends side by side. */
+function pageTable(results) {
+  const lines = [...new Set(results.map(({ work }) => work))].map((work) => {
+    const rows = results.filter((row) => row.work === work);
+    const times = backends.map((name) => rows.find(({ backend }) => backend === name)?.ms);
+    return [work, rounded(rows[0].entries), ...[...times, rows[0].under].map((ms) => (ms ? `${rounded(ms)} ms` : ""))];
+  });
+  return markdownTable(["Work", "Entries", "SQLite", "PostgreSQL", "Target"], lines);
+}
+
 export async function run({ chosen, ...settings }) {
   const results = [];
   if (chosen(parts).includes("words")) {
@@ -119,5 +129,5 @@ export async function run({ chosen, ...settings }) {
   }
   if (chosen(parts).includes("model")) results.push(...(await modelRows(settings)));
   console.log(`\n${textTable(header, results.map(cellsOf))}`);
-  return { results, sections: () => ({ search: markdownTable(header, results.map(cellsOf)) }) };
+  return { results, sections: () => ({ search: pageTable(results) }) };
 }

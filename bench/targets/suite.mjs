@@ -21,5 +21,5 @@ export async function run({ chosen, ...settings }) {
   }
   const comparisons = results.flatMap((result) => result.comparisons);
   console.log(`\n${textTable(header, comparisons.map(cellsOf))}`);
-  return { results, sections: () => pageTables(results) };
+  return { results, sections: (machine) => ({ ...pageTables(results), "targets-machine": machine }) };
 }

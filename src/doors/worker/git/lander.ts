@@ -71,12 +71,12 @@ export async function runLander(connection: Connection, options: LanderOptions):
 
   while (!signal.aborted) {
     const isLastLook = finish.aborted;
-    const claimed = (await obstacles.remain())
-      ? await claimUntried()
-      : await claim({ wait: isLastLook ? 0 : WAIT_SECONDS });
+    const isPaused = await obstacles.remain();
+    const claimed = isPaused ? await claimUntried() : await claim({ wait: isLastLook ? 0 : WAIT_SECONDS });
     if (!claimed) {
       if (isLastLook) return;
-      if (!impatience.aborted && !(await obstacles.remain())) await notices.clear(LANDING);
+      // Not when it is merely time for another try, or the operator would be told anew after each.
+      if (!isPaused && !impatience.aborted) await notices.clear(LANDING);
       continue;
     }
     const held = new HeldTask(link, claimed, giveUp.signal);
