@@ -12,9 +12,9 @@ const environment = () =>
   );
 
 export function storeFlags(place) {
-  const sharedMemory = settingsOf(place);
+  const sharedMemory = { ...settingsOf(place), limits: place.limits };
   const { url, path, durability } = sharedMemory;
-  if (durability === "disk") return url ? ["--url", url] : ["--path", path];
+  if (durability === "disk" && !place.limits) return url ? ["--url", url] : ["--path", path];
   writeFileSync(`${place.folder}/config.json`, JSON.stringify({ sharedMemory }));
   return ["--config", `${place.folder}/config.json`];
 }

@@ -68,8 +68,11 @@ const SHARED_TOOLS = {
 };
 const toolOf = (operation) => `fleet_${(SHARED_TOOLS[operation] ?? operation).replace(".", "_")}`;
 
+/** The seeded stores hold more open work than one agent may make by default. */
+const limits = { openTasks: 1e6, unacknowledgedMail: 1e6 };
+
 async function mcp(place) {
-  const { call, toolNames, close } = await connectOwnMcp(place, AGENT);
+  const { call, toolNames, close } = await connectOwnMcp({ ...place, limits }, AGENT);
   const tools = await toolNames();
   return {
     offers: (operation) => tools.includes(toolOf(operation)),
