@@ -35,6 +35,8 @@ export type ThreadSummary = out.Type<typeof ThreadSummary>;
 
 /** A page ends early once this many messages were read for it. The threads on it are still counted whole. */
 const MOST_READ = 20_000;
+/** Threads that are summarised together, so that their reads share round trips. Each may hold a page of messages. */
+const AT_ONCE = 4;
 const PREVIEW_CHARACTERS = 300;
 
 /** Threads, by their latest message. Each is summarised from only those messages that the caller may read. */
@@ -45,8 +47,23 @@ export async function listThreads({ engine: { store }, caller }: Call, limit: nu
   const seen = new Set<string>();
   let read = 0;
   let previous: StoredMessage | undefined;
+  const isNew = (message: StoredMessage) => mayRead(caller, message) && !seen.has(threadOf(message));
+  const summaries = new Map<string, Awaited<ReturnType<typeof summarise>> | undefined>();
+  const summariseFirst = (messages: StoredMessage[], count: number) => {
+    const latest = new Map<string, StoredMessage>();
+    for (const message of messages) {
+      if (latest.size === count) break;
+      if (isNew(message) && !latest.has(threadOf(message))) latest.set(threadOf(message), message);
+    }
+    return Promise.all(
+      [...latest].map(async ([thread, message]) => {
+        const isListed = cursor !== undefined && (await isOnEarlierPage(store, caller, message));
+        summaries.set(thread, isListed ? undefined : await summarise(store, caller, message));
+      }),
+    );
+  };
   for await (const batch of indexedMessages(store, range)) {
-    for (const message of batch) {
+    for (const [at, message] of batch.entries()) {
       // A place holds a message's id, so only a message that is being listed may give its whole place away.
       if (previous && threads.length >= limit) return { threads, cursor: cursorAt("threads", placeOf(previous)) };
       if (previous && read >= MOST_READ && message.order !== previous.order) {
@@ -54,10 +71,12 @@ export async function listThreads({ engine: { store }, caller }: Call, limit: nu
       }
       previous = message;
       read++;
-      if (!mayRead(caller, message) || seen.has(threadOf(message))) continue;
-      seen.add(threadOf(message));
-      if (cursor !== undefined && (await isOnEarlierPage(store, caller, message))) continue;
-      const summary = await summarise(store, caller, message);
+      if (!isNew(message)) continue;
+      const thread = threadOf(message);
+      if (!summaries.has(thread)) await summariseFirst(batch.slice(at), Math.min(AT_ONCE, limit - threads.length));
+      seen.add(thread);
+      const summary = summaries.get(thread);
+      if (!summary) continue;
       threads.push(summary.thread);
       read += summary.read;
     }

@@ -46,6 +46,8 @@ const nodeOf = (task: Task | undefined, now: number, task_id: string) => ({
   waits: task !== undefined && waiterOf(task)[1].length > 0,
 });
 
+type Read = ReturnType<typeof nodeOf>;
+
 /** When not all fit, what holds work up is kept before what is merely open, and that before what is done. */
 const importanceOf = ({ state }: GraphTask) =>
   state === "completed" ? 0 : ["missing", "failed", "cancelled"].includes(state) ? 2 : 1;
@@ -65,16 +67,42 @@ const startingLanes = [
 
 /** Walks dependencies in both directions, nearest first, and keeps at most `limit` tasks. */
 class Walk {
-  readonly found = new Map<string, ReturnType<typeof nodeOf>>();
+  readonly found = new Map<string, Read>();
   more = false;
+  private readonly ahead = new Map<string, { read: Read; links: string[] }>();
 
   constructor(
     private readonly store: Store,
     private readonly limit: number,
   ) {}
 
-  async linksOf({ task_id, dependencies }: GraphTask): Promise<string[]> {
-    return [...dependencies, ...(await dependantLinks.read(this.store, task_id, this.limit))];
+  /** Those of these tasks that have links. They and their neighbours are read together, to spare each walk a wait. */
+  async linkedAmong(ids: string[]): Promise<string[]> {
+    this.ahead.clear();
+    const links = await this.readAhead(ids);
+    await this.readAhead([...new Set(links.flat())].filter((id) => !this.ahead.has(id)).slice(0, this.limit));
+    return ids.filter((_, at) => links[at]?.length);
+  }
+
+  private async readAhead(ids: string[]): Promise<string[][]> {
+    const all = await mapTasks(this.store, ids, nodeOf);
+    return Promise.all(
+      all.map(async (read) => {
+        const links = await this.linksOf(read.node);
+        this.ahead.set(read.node.task_id, { read, links });
+        return links;
+      }),
+    );
+  }
+
+  private async read(ids: string[]): Promise<Read[]> {
+    const known = ids.flatMap((id) => this.ahead.get(id)?.read ?? []);
+    return known.length === ids.length ? known : mapTasks(this.store, ids, nodeOf);
+  }
+
+  private async linksOf({ task_id, dependencies }: GraphTask): Promise<string[]> {
+    const known = this.ahead.get(task_id)?.links;
+    return known ?? [...dependencies, ...(await dependantLinks.read(this.store, task_id, this.limit))];
   }
 
   async from(id: string): Promise<void> {
@@ -83,7 +111,7 @@ class Walk {
       const room = this.limit - this.found.size;
       if (unseen.length > room) this.more = true;
       if (unseen.length === 0 || room === 0) return;
-      const read = await mapTasks(this.store, unseen.slice(0, MOST_EDGES), nodeOf);
+      const read = await this.read(unseen.slice(0, MOST_EDGES));
       if (read.length > room) read.sort((a, b) => importanceOf(b.node) - importanceOf(a.node));
       const taken = read.slice(0, room);
       for (const each of taken) this.found.set(each.node.task_id, each);
@@ -120,14 +148,8 @@ export async function graphOfFleet(store: Store, limit: number): Promise<TaskGra
   for (const lane of startingLanes) {
     const rows = await laneRows(store, lane, { limit: limit + 1 });
     isSample ||= rows.length > limit;
-    const nodes = await mapTasks(
-      store,
-      rows.map(({ id }) => id).filter((id) => !walk.found.has(id)),
-      nodeOf,
-    );
-    const links = await Promise.all(nodes.map(({ node }) => walk.linksOf(node)));
-    for (const [at, { node }] of nodes.entries()) {
-      if (links[at]?.length) await walk.from(node.task_id);
+    for (const id of await walk.linkedAmong(rows.map(({ id }) => id).filter((id) => !walk.found.has(id)))) {
+      await walk.from(id);
       if (walk.more) return walk.graph();
     }
   }
