@@ -1,3 +1,5 @@
+import { LANDING } from "../config/fleet-settings.js";
+import { refuseField } from "../fleet/refusal.js";
 import type { Call } from "../memory/calls/call.js";
 import { transact } from "../memory/calls/transact.js";
 import { checkAgentName } from "../memory/keys/names.js";
@@ -58,6 +60,12 @@ export const agentOperations = {
     output: Agents,
     async run(call, { id, roles }) {
       for (const agent of [id, ...(roles ?? [])]) checkAgentName(agent);
+      if (id === LANDING || roles?.includes(LANDING)) {
+        throw refuseField(
+          id === LANDING ? "id" : "roles",
+          `cannot be ${LANDING}: that is the fleet's own agent, which merges finished work. Choose another name.`,
+        );
+      }
       await transact(call, (tx) => call.engine.roster.register(tx, id, roles), call.caller.agent ?? "");
       return listAgents(call);
     },

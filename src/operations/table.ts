@@ -20,7 +20,7 @@ import { tokenOperations } from "./tokens.js";
 import { transferOperations } from "./transfer.js";
 import { upkeepOperations } from "./upkeep.js";
 
-/** Every operation. The library, the command, the REST routes and the MCP tools are all derived from this. */
+/** Every operation. The library, the command and the REST routes are derived from this; the tools choose from it. */
 export const operations = {
   ...keyOperations,
   ...changeOperations,

@@ -4,7 +4,7 @@ import { OPERATOR } from "../../memory/calls/call.js";
 import type { Transaction } from "../../memory/calls/transaction.js";
 import { takeFromInboxes } from "../mail/inboxes.js";
 import { shortened } from "../refusal.js";
-import { holdupOf } from "../tasks/rules/availability.js";
+import { whyUnavailable } from "../tasks/rules/availability.js";
 import { explain } from "../tasks/rules/explain.js";
 import { addresseeOf, hasLapsed, isOverdue, stagesOf, type Task, type ToldCause } from "../tasks/task.js";
 import type { TaskEvent } from "../tasks/task-event.js";
@@ -28,7 +28,7 @@ function newsOf(task: Task, { event, message = "", blockers = [], audit }: TaskE
 }
 
 const isOperatorsTurn = (task: Task, now: number) =>
-  addresseeOf(task) === OPERATOR && !holdupOf(task, now) && !task.holder;
+  addresseeOf(task) === OPERATOR && !whyUnavailable(task, now) && !task.holder;
 
 const causes: Record<ToldCause, (task: Task, now: number) => boolean> = {
   question: ({ state }) => state === "blocked",

@@ -6,6 +6,13 @@ const warning = { severity: "low", description: "No test for zero" };
 const branch = { name: "fleet/t1", commit: "abc" };
 
 describe.each(twoDoors)("review stages on $name", (door) => {
+  test("the name landing is the fleet's own", async () => {
+    const { memory, assign } = await openFleet(door);
+    expect(await codeOf(memory.agent.register({ id: "landing" }))).toBe("invalid");
+    expect(await codeOf(memory.agent.register({ id: "pilot", roles: ["landing"] }))).toBe("invalid");
+    expect(await codeOf(assign("t1", { review_by: ["auditor", "landing"] }))).toBe("invalid");
+  });
+
   test("stages pass in order, a person's too; a fail starts them again, with none of the old results", async () => {
     const { memory, builder, auditor, assign } = await openFleet(door, { reviewBy: { builder: ["auditor", "human"] } });
     expect((await assign("t1")).stages).toEqual(["auditor", "operator"]);

@@ -2,8 +2,8 @@ import type { Engine } from "../../../memory/calls/engine.js";
 import type { Transaction } from "../../../memory/calls/transaction.js";
 import { didYouMean } from "../../../schemas/issues.js";
 import type { TaskAssignment } from "../../../schemas/records.js";
-import { quoted, Refusal } from "../../refusal.js";
-import type { Task } from "../task.js";
+import { quoted, Refusal, refuseField } from "../../refusal.js";
+import { LANDING, type Task } from "../task.js";
 
 export type Review = Pick<Task, "reviewers" | "soleReviewers">;
 
@@ -12,6 +12,8 @@ export async function reviewOf(engine: Engine, tx: Transaction, assignment: Task
   const { roster } = engine;
   const { assigned_to, review_by } = assignment;
   const named = review_by === undefined ? await defaultReviewers(engine, tx, assigned_to) : [review_by].flat();
+  if (named.includes(LANDING))
+    throw refuseField("review_by", `cannot name ${LANDING}, which takes each task that has a branch by itself.`);
   const reviewers = await Promise.all(named.map((name) => roster.resolve(name)));
   const sole = new Map<string, string>();
   for (const stage of reviewers) {

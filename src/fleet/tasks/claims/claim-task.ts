@@ -10,7 +10,7 @@ import { readHandover } from "../entries/handover.js";
 import { loadTasks, taskKey } from "../entries/task-entries.js";
 import { type IndexRow, indexKeys, indexRow } from "../entries/task-index.js";
 import { claim, lapse, type Terms } from "../rules/attempts.js";
-import { holdupOf } from "../rules/availability.js";
+import { whyUnavailable } from "../rules/availability.js";
 import { refuse } from "../rules/refusals.js";
 import { hasLapsed, idOf, isLanding, type Task } from "../task.js";
 import { TaskView, viewTask } from "../task-view.js";
@@ -66,7 +66,7 @@ export async function claimIn(call: Call, tx: Transaction, id: string, agent: st
 
 /** A lapsed task that nobody can take over is failed, sent to the operator, or left to wait. */
 export const endSpentLease: ClockRule = (task, actor) =>
-  hasLapsed(task, actor.now) && holdupOf(task, actor.now) ? lapse(task, actor) : task;
+  hasLapsed(task, actor.now) && whyUnavailable(task, actor.now) ? lapse(task, actor) : task;
 
 /** One call's search for its next task. It holds reservations until `end`, which comes after the commit. */
 export class NextClaim {

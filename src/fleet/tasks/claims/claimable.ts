@@ -5,7 +5,7 @@ import { readStop } from "../../controls/stops.js";
 import { earliestFirst, timeOfEarliestFirst } from "../../sort-keys.js";
 import { mapTasks } from "../entries/task-entries.js";
 import { type IndexRow, indexKeys, indexRow, type Lane } from "../entries/task-index.js";
-import { holdupOf, whyNotTheirs } from "../rules/availability.js";
+import { whyNotTheirs, whyUnavailable } from "../rules/availability.js";
 
 const LEASE_DIGITS = 10;
 /** Lapsed tasks are in order of lease end, so this many are ranked against the ready ones at a time. */
@@ -62,9 +62,9 @@ export async function candidatesFor(
         store,
         all.map(({ id }) => id),
         (task, now, id) => {
-          const holdup = task && holdupOf(task, now);
-          if (holdup && holdup.reason !== "held") found.spent.push(id);
-          return task !== undefined && !holdup && !whyNotTheirs(task, { agent, names: [name], now });
+          const unavailable = task && whyUnavailable(task, now);
+          if (unavailable && unavailable.reason !== "held") found.spent.push(id);
+          return task !== undefined && !unavailable && !whyNotTheirs(task, { agent, names: [name], now });
         },
       );
       rows.push(...all.filter((_, at) => isOpen[at]));

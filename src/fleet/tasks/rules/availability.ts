@@ -6,11 +6,11 @@ import type { Actor } from "./step.js";
 export type Stop = { reason: "paused"; target: string } | { reason: "budget"; scope: string; until: number };
 
 /** Why nobody can take a task. `until` is there when time alone will change that. */
-export type Holdup =
+export type Unavailability =
   | { reason: "dependencies" | "subtasks" | "blocked" | "attempts_used" | "completed" | "failed" | "cancelled" }
   | { reason: "not_due" | "held"; until: number };
 
-export type Obstacle = Holdup | Stop | { reason: "not_addressee" | "own_work" | "sole_reviewer" };
+export type Obstacle = Unavailability | Stop | { reason: "not_addressee" | "own_work" | "sole_reviewer" };
 
 /** The one clock on a task: when its lease, delay, back-off or schedule makes it available. */
 export const availableAt = (task: Task): number | undefined =>
@@ -30,7 +30,7 @@ export const isExhausted = (task: Task, now: number): boolean => hasLapsed(task,
 export const barredFrom = (task: Task): string[] =>
   task.state !== "in_review" ? (task.soleReviewers ?? []) : isLanding(task) ? [] : [task.worker as string];
 
-export function holdupOf(task: Task, now: number): Holdup | undefined {
+export function whyUnavailable(task: Task, now: number): Unavailability | undefined {
   if (isFinished(task) || task.state === "blocked") return { reason: task.state };
   if (task.leaseEnd !== undefined && task.leaseEnd > now) return { reason: "held", until: task.leaseEnd };
   if (isExhausted(task, now)) return { reason: "attempts_used" };
@@ -48,4 +48,4 @@ export function whyNotTheirs(task: Task, { agent, names }: Actor): Obstacle | un
 
 /** Undefined when the actor can claim the task now. */
 export const obstacleTo = (task: Task, actor: Actor): Obstacle | undefined =>
-  holdupOf(task, actor.now) ?? whyNotTheirs(task, actor) ?? actor.stop;
+  whyUnavailable(task, actor.now) ?? whyNotTheirs(task, actor) ?? actor.stop;

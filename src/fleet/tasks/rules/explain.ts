@@ -4,7 +4,7 @@ import { OPERATOR } from "../../../memory/calls/call.js";
 import { formatTime } from "../../../time/iso.js";
 import { quoted } from "../../refusal.js";
 import { addresseeOf, hasLapsed, isLanding, stagesOf, type Task, type TaskState } from "../task.js";
-import { holdupOf, isOnLastAttempt } from "./availability.js";
+import { isOnLastAttempt, whyUnavailable } from "./availability.js";
 import { stepOn } from "./refusals.js";
 
 export interface UnmetDependency {
@@ -57,8 +57,8 @@ export function explain(task: Task, { unmet, deadEnd }: Upstream, now: number): 
       "task.release",
     );
   }
-  const holdup = holdupOf(task, now);
-  switch (holdup?.reason) {
+  const unavailable = whyUnavailable(task, now);
+  switch (unavailable?.reason) {
     case "dependencies": {
       const list = unmet.slice(0, 5).map(named).join(", ") + (unmet.length > 5 ? ` and ${unmet.length - 5} more` : "");
       if (!deadEnd) return it("dependencies", `Waiting for ${list}.`);
@@ -70,8 +70,8 @@ export function explain(task: Task, { unmet, deadEnd }: Upstream, now: number): 
     case "subtasks":
       return it("subtasks", `Waiting for ${task.subtasks} of its subtasks to end.`);
     case "not_due":
-      if (task.state !== "in_review") return it("not_due", `Waiting until ${formatTime(holdup.until)}${said}.`);
-      return it("not_due", `Its review gave no verdict, and is tried again from ${formatTime(holdup.until)}.`);
+      if (task.state !== "in_review") return it("not_due", `Waiting until ${formatTime(unavailable.until)}${said}.`);
+      return it("not_due", `Its review gave no verdict, and is tried again from ${formatTime(unavailable.until)}.`);
     case "blocked": {
       const blockers = task.blockers ? ` by ${task.blockers.slice(0, 5).map(quoted).join(", ")}` : "";
       const why = `${holder} is blocked${blockers}${said}. It stays so until it is answered or released, or ${holder} reports again.`;
@@ -87,8 +87,8 @@ export function explain(task: Task, { unmet, deadEnd }: Upstream, now: number): 
     case "cancelled": {
       const ended = `${task.state === "failed" ? "Failed" : "Cancelled"}${said}.`;
       const dismiss = task.state === "failed" ? ["task.cancel"] : [];
-      if (nextRun) return it(holdup.reason, ended + nextRun, ...dismiss);
-      return it(holdup.reason, `${ended} A retry reopens it.`, "task.retry", ...dismiss);
+      if (nextRun) return it(unavailable.reason, ended + nextRun, ...dismiss);
+      return it(unavailable.reason, `${ended} A retry reopens it.`, "task.retry", ...dismiss);
     }
   }
   const turn = addresseeOf(task);

@@ -3,7 +3,7 @@ import type { ErrorDetails, NextStep } from "../../../errors.js";
 import { formatTime } from "../../../time/iso.js";
 import { quoted, Refusal } from "../../refusal.js";
 import { addresseeOf, idOf, type Task } from "../task.js";
-import { holdupOf, type Obstacle, type Stop } from "./availability.js";
+import { type Obstacle, type Stop, whyUnavailable } from "./availability.js";
 
 export const stepOn = (task: Task | string, operation: string): NextStep => ({
   operation,
@@ -15,25 +15,25 @@ export const refuse = (task: Task, why: string, details?: ErrorDetails): Refusal
 
 /** Where a task stands, as the end of a sentence that starts with it. */
 export function describeState(task: Task, now: number): [text: string, details: ErrorDetails] {
-  const holdup = holdupOf(task, now);
+  const unavailable = whyUnavailable(task, now);
   const said = (text: string, ...operations: string[]): [string, ErrorDetails] => {
     const next = operations.map((operation) => stepOn(task, operation));
-    const until = holdup && "until" in holdup && { available_at: formatTime(holdup.until) };
-    return [text, { reason: holdup?.reason ?? task.state, ...(next.length > 0 && { next }), ...until }];
+    const until = unavailable && "until" in unavailable && { available_at: formatTime(unavailable.until) };
+    return [text, { reason: unavailable?.reason ?? task.state, ...(next.length > 0 && { next }), ...until }];
   };
   if (task.run?.next !== undefined) {
     const text = `is a past run (${task.state}). Its schedule goes on in a task whose id starts with ${quoted(`${task.run.series}@`)}.`;
     const next = [{ operation: "task.list", input: { assigned_to: task.assignment.assigned_to } }];
     return [text, { reason: task.state, next }];
   }
-  switch (holdup?.reason) {
+  switch (unavailable?.reason) {
     case "dependencies":
     case "subtasks":
-      return said(`is waiting for its ${holdup.reason}.`, "task.show");
+      return said(`is waiting for its ${unavailable.reason}.`, "task.show");
     case "not_due":
-      return said(`is not due until ${formatTime(holdup.until)}.`);
+      return said(`is not due until ${formatTime(unavailable.until)}.`);
     case "held":
-      return said(`is held by ${task.holder} (attempt ${task.attempt}) until ${formatTime(holdup.until)}.`);
+      return said(`is held by ${task.holder} (attempt ${task.attempt}) until ${formatTime(unavailable.until)}.`);
     case "blocked":
       return said(`is blocked, and held by ${task.holder}. An answer or a release frees it.`, "task.answer");
     case "attempts_used":
