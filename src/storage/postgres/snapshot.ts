@@ -5,7 +5,9 @@ import { type Database, ignore, type Query } from "./database.js";
 import { type ChangeRow, changesOf } from "./rows.js";
 
 const PAGE_ROWS = limits.snapshotRows;
+const PAGE_CHARACTERS = 2 * 1024 * 1024;
 
+type StoredItem = Extract<SnapshotItem, { key: string }>;
 type StoredRow = [number, number, number | null, boolean, string, string, string | null, string];
 
 /** Each iteration is a read-only transaction of its own. */
@@ -43,38 +45,17 @@ export function snapshotWithin(database: Database, query: Query): Snapshot {
   const page = async <Row extends unknown[]>(name: string, values: unknown[]) =>
     (await query<Row>(database.callOf(name, values.length), values)).splice(0);
 
-  /** The server finds the next page while this process works through the last. */
-  async function* readingAhead<Row, Place>(
-    first: Place,
-    read: (from: Place) => Promise<Row[]>,
-    next: (last: Row) => Place,
-  ) {
-    for (let reading = read(first); ; ) {
-      const rows = await reading;
-      const last = rows.at(-1);
-      if (!last) return;
-      reading = read(next(last));
-      reading.catch(ignore);
-      yield rows;
-    }
-  }
+  const entries = async (after: StoredItem | undefined, limit: number): Promise<StoredItem[]> => {
+    const rows = await page<StoredRow>("read_stored", [after ? keyAfter(after.key) : "", limit]);
+    return rows.map(([revision, time, expiresAt, quiet, key, agent, type, value]) => {
+      return { kind: "entry", quiet, key, value, revision, agent, time, expiresAt, type };
+    });
+  };
 
-  async function* entries(): AsyncGenerator<SnapshotItem[]> {
-    const read = (first: string) => page<StoredRow>("read_stored", [first, PAGE_ROWS]);
-    for await (const rows of readingAhead("", read, (last) => keyAfter(last[4]))) {
-      yield rows.map(([revision, time, expiresAt, quiet, key, agent, type, value]) => {
-        return { kind: "entry", quiet, key, value, revision, agent, time, expiresAt, type };
-      });
-    }
-  }
-
-  async function* log(floor: number): AsyncGenerator<SnapshotItem[]> {
-    const read = async (after: number) =>
-      changesOf(await page<ChangeRow>("read_changes", [after, PAGE_ROWS, null, null])).changes;
-    for await (const changes of readingAhead(floor, read, (last) => last.revision)) {
-      yield changes.map((change) => Object.assign(change, { kind: "change" as const }));
-    }
-  }
+  const changes = async (after: number, limit: number): Promise<StoredItem[]> => {
+    const { changes } = changesOf(await page<ChangeRow>("read_changes", [after, limit, null, null]));
+    return changes.map((change) => Object.assign(change, { kind: "change" as const }));
+  };
 
   return {
     async *[Symbol.asyncIterator]() {
@@ -87,8 +68,20 @@ export function snapshotWithin(database: Database, query: Query): Snapshot {
         "agent",
       );
       yield* itemsOf(`SELECT 'counter' AS kind, name, value FROM counters WHERE value <> 0`, "name");
-      yield* entries();
-      yield* log(floor);
+      yield* readingAhead(entries);
+      yield* readingAhead((last, limit) => changes(last?.revision ?? floor, limit));
     },
   };
+}
+
+/** The server finds the next page while this process works through the last, whose size tells how many rows to ask for. */
+async function* readingAhead(read: (last: StoredItem | undefined, limit: number) => Promise<StoredItem[]>): Snapshot {
+  for (let reading = read(undefined, 4); ; ) {
+    const items = await reading;
+    if (items.length === 0) return;
+    const characters = items.reduce((sum, { value }) => sum + (value?.length ?? 0), 0);
+    reading = read(items.at(-1), Math.min(PAGE_ROWS, Math.ceil((items.length * PAGE_CHARACTERS) / characters)));
+    reading.catch(ignore);
+    yield items;
+  }
 }
