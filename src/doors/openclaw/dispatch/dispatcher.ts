@@ -67,11 +67,10 @@ export class Dispatcher {
     await this.trying("the fleet", async () => {
       const agents = agentsOf(this.host);
       for (const agent of agents.filter((id) => !this.registered.has(id))) {
-        await this.connections.register(agent);
-        this.registered.add(agent);
+        await this.trying(agent, () => this.connections.register(agent).then(() => void this.registered.add(agent)));
       }
       for (const run of this.runs.all) await this.trying(run.agent, () => this.runs.tend(run));
-      if (this.settings.enabled) await this.wake(agents);
+      if (this.settings.enabled) await this.wake(agents.filter((id) => this.registered.has(id)));
     });
     const { state } = this.ledger;
     const told = state.holds;
