@@ -1,11 +1,13 @@
 // The claim operation: waiting for a task, and saying why there is none.
 import { type ErrorDetails, MemorySyncError } from "../../../errors.js";
 import { agentOf, type Call } from "../../../memory/calls/call.js";
+import type { Engine } from "../../../memory/calls/engine.js";
 import { KeyQueue } from "../../../memory/calls/key-queue.js";
 import { transact } from "../../../memory/calls/transact.js";
 import type { Transaction } from "../../../memory/calls/transaction.js";
 import { waitFor } from "../../../memory/calls/wait.js";
 import { didYouMean } from "../../../schemas/issues.js";
+import { keyPart } from "../../../storage/key-space.js";
 import { formatTime } from "../../../time/iso.js";
 import { readStop } from "../../controls/stops.js";
 import { quoted, Refusal } from "../../refusal.js";
@@ -13,7 +15,7 @@ import { timeOfEarliestFirst } from "../../sort-keys.js";
 import { abridgeClaim } from "../changes/abridge.js";
 import { byTheClock } from "../changes/due.js";
 import { mapTasks } from "../entries/task-entries.js";
-import { delayKeys } from "../entries/task-index.js";
+import { delayKeys, indexKeys } from "../entries/task-index.js";
 import { whyNotTheirs } from "../rules/availability.js";
 import { describeStop, stepOn } from "../rules/refusals.js";
 import { LANDING } from "../task.js";
@@ -78,11 +80,32 @@ export async function claimTask(call: Call, { task_id, lease, wait = 0, defer_su
   throw new MemorySyncError("not_found", `There is nothing for ${agent} to claim.${why && ` ${why}`}`, details);
 }
 
-/** Delayed tasks that are looked at for one of the agent's. */
-const DELAYS_LOOKED_AT = 200;
+/** How many delayed tasks are looked at for one of the agent's: first, and then if those were others'. */
+const DELAYS_LOOKED_AT = [4, 200];
+
+async function nextDue({ roster, store }: Engine, agent: string): Promise<string | undefined> {
+  const names = await roster.namesOf(agent);
+  const lanes = ["waiting", "review_later"].flatMap((lane) =>
+    names.map((name) => indexKeys.range(lane, keyPart(name))),
+  );
+  const heads = await Promise.all(lanes.map((range) => store.scan({ ...range, limit: 1 })));
+  if (heads.every(({ entries }) => entries.length === 0)) return undefined;
+  for (const limit of DELAYS_LOOKED_AT) {
+    const { entries, more } = await store.scan({ ...delayKeys.range(), limit });
+    const isTheirs = await mapTasks(
+      store,
+      entries.map(({ value }) => JSON.parse(value)),
+      (task, now) => task && !whyNotTheirs(task, { agent, names, now }),
+    );
+    const first = entries[isTheirs.indexOf(true)];
+    if (first) return formatTime(timeOfEarliestFirst(delayKeys.partsOf(first.key)[0] as string));
+    if (!more) break;
+  }
+  return undefined;
+}
 
 async function whyNothing({ engine }: Call, agent: string, wait: number): Promise<[string, ErrorDetails]> {
-  const { roster, store } = engine;
+  const { roster } = engine;
   if (!roster.knows(agent)) await roster.agents();
   if (!roster.knows(agent) && agent !== LANDING) {
     const { text, suggestion } = roster.describeUnknown(agent);
@@ -91,19 +114,11 @@ async function whyNothing({ engine }: Call, agent: string, wait: number): Promis
       { reason: "unknown_agent", ...(suggestion && { suggestion }) },
     ];
   }
-  const [stop, held, names, delays] = await Promise.all([
+  const [stop, held, available_at] = await Promise.all([
     readStop(engine, agent),
     heldBy(engine, agent, 1),
-    roster.namesOf(agent),
-    store.scan({ ...delayKeys.range(), limit: DELAYS_LOOKED_AT }),
+    nextDue(engine, agent),
   ]);
-  const isTheirs = await mapTasks(
-    store,
-    delays.entries.map(({ value }) => JSON.parse(value)),
-    (task, now) => task && !whyNotTheirs(task, { agent, names, now }),
-  );
-  const first = delays.entries.find((_, at) => isTheirs[at]);
-  const available_at = first && formatTime(timeOfEarliestFirst(delayKeys.partsOf(first.key)[0] as string));
 
   const [id] = held.ids;
   const reasons: [string, ErrorDetails][] = stop ? [describeStop(agent, stop)] : [];
