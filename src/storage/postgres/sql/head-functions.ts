@@ -41,6 +41,8 @@ DECLARE
   head store_head;
   setting text;
 BEGIN
+  -- Those who queue for a row wake and queue again at each of its updates. Here each is woken once.
+  PERFORM pg_advisory_xact_lock(channel() + (1::bigint << 32));
   SELECT * INTO STRICT head FROM store_head WHERE one FOR NO KEY UPDATE;
   IF refuse_moved THEN ${REFUSE_IF_MOVED} END IF;
   IF durable = (current_setting('synchronous_commit') = 'off') THEN
