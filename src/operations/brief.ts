@@ -1,6 +1,6 @@
 import { countPending, MOST_PENDING } from "../briefing/pending.js";
 import { Briefing } from "../briefing/result.js";
-import { catchUp } from "../fleet/tasks/changes/due.js";
+import { caughtUp } from "../fleet/tasks/changes/due.js";
 import { agentOf } from "../memory/calls/call.js";
 import * as out from "../schemas/output.js";
 import { integer, name, noInput, operation, text } from "./operation.js";
@@ -40,6 +40,6 @@ export const briefOperations = {
     access: "read",
     input: noInput,
     output: out.object({ mail: out.integer, claimable: out.integer }),
-    run: (call) => catchUp(call).then(() => countPending(call.engine, agentOf(call))),
+    run: (call) => caughtUp(call, () => countPending(call.engine, agentOf(call))),
   }),
 };

@@ -1,7 +1,7 @@
 // Looking at tasks, and managing them.
 import { invalid } from "../errors.js";
 import { Board, readBoard } from "../fleet/board.js";
-import { catchUp } from "../fleet/tasks/changes/due.js";
+import { catchUp, caughtUp } from "../fleet/tasks/changes/due.js";
 import { bulkFields, manageMany } from "../fleet/tasks/changes/manage-many.js";
 import {
   answerTask,
@@ -97,7 +97,7 @@ export const taskOperations = {
       properties: { task_id, cursor: integer("From a reply whose timeline was cut", 1) },
     },
     output: TaskDetail,
-    run: (call, input) => catchUp(call).then(() => showTask(call, input.task_id, input.cursor)),
+    run: (call, input) => caughtUp(call, () => showTask(call, input.task_id, input.cursor)),
   }),
 
   "task.list": operation({

@@ -30,7 +30,9 @@ export function createApp(service: Service): App {
     }
     const input = parseBody(await service.readBody(request));
     const output = await service.run(request, name, input, requestIdOf(request));
-    return service.reply(request, output, operations[name].access === "read");
+    const reply = service.reply(request, output, operations[name].access === "read");
+    await service.replies.together();
+    return reply;
   });
 
   app.get("/v1/events", (exchange) => streamEvents(service, exchange));

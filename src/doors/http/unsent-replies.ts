@@ -4,6 +4,7 @@ import { SMALL_BYTES } from "./bodies.js";
 /** Counts the large replies that their readers have not yet taken, and drops a reader that has stopped. */
 export class UnsentReplies {
   private readonly bytesOf = new Map<HttpBindings, number>();
+  private burst: Promise<void> | undefined;
 
   constructor(private readonly limits: { heldReplyBytes: number; slowReaderMs: number }) {}
 
@@ -27,6 +28,17 @@ export class UnsentReplies {
     outgoing.setTimeout(this.limits.slowReaderMs);
     if (!outgoing.headersSent) outgoing.once("close", () => this.release(request));
     return bytes;
+  }
+
+  /** Resolves once the calls of this turn are done. Replies that leave in one burst wake their readers less often. */
+  together(): Promise<void> {
+    this.burst ??= new Promise((resolve) =>
+      process.nextTick(() => {
+        this.burst = undefined;
+        resolve();
+      }),
+    );
+    return this.burst;
   }
 
   release(request: HttpBindings): void {

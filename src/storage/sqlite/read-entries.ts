@@ -80,10 +80,21 @@ function scanQuery({ db }: Session, range: Range): string {
   ].join(" ");
 }
 
+/** The queries with no filter, by their shape. A claim makes several, and wording one costs as much as running it. */
+const plainQueries: string[] = [];
+
+function cachedScanQuery(session: Session, range: Range): string {
+  const { preview, end, agent, type, reverse } = range;
+  if (agent !== undefined || type !== undefined) return scanQuery(session, range);
+  const shape = (preview === undefined ? 0 : 1) + (end === undefined ? 0 : 2) + (reverse ? 4 : 0);
+  plainQueries[shape] ??= scanQuery(session, range);
+  return plainQueries[shape];
+}
+
 export function scanEntries(session: Session, range: Range, now: number): Page {
   const { preview, start, end, agent, type, limit } = range;
   const values = [preview, start, now, end, agent, type, limit].filter((value) => value !== undefined) as SqlValue[];
-  const rows = session.db.sql(scanQuery(session, range)).all<EntryRow>(...values);
+  const rows = session.db.sql(cachedScanQuery(session, range)).all<EntryRow>(...values);
   const entries = fillPage(rows, (row) => completeEntry(session, row, preview));
   return { entries, more: entries.length < rows.length || rows.length === limit, now };
 }
