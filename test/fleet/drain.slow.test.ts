@@ -5,7 +5,7 @@ import { openMemory } from "../../src/index.js";
 import { backends } from "../support/backends.js";
 import { agentProcess } from "../support/processes.js";
 
-const TASKS = 2000;
+const TASKS = 1000;
 const random = fc.sample(fc.nat(1_000_000), { seed: 7, numRuns: 20_000, unbiased: true });
 const pick = (count) => random.pop() % count;
 

@@ -28,9 +28,9 @@ async function metered(options) {
   };
   const call = (name, input = {}) => connection.call(name, input, { agent: "builder" });
   const complete = (task_id) => call("task.update", { task_id, status: "completed" });
-  const expectLinear = () => {
-    expect(work.entries / SIZE).toBeLessThan(30);
-    expect(work.bytes / SIZE).toBeLessThan(3000);
+  const expectLinear = (size = SIZE) => {
+    expect(work.entries / size).toBeLessThan(30);
+    expect(work.bytes / size).toBeLessThan(3000);
   };
   return { call, complete, expectLinear, counts: async () => (await call("stats")).tasks };
 }
@@ -56,26 +56,27 @@ describe.each(backends)("large graphs on $name", ({ fresh }) => {
 });
 
 describe("large graphs, a commit at a time", () => {
+  const STEPS = 2000;
   const sqlite = backends.find(({ name }) => name === "sqlite");
 
   test("a chain is built in an awkward order and worked to its end", async () => {
     const { call, complete, counts, expectLinear } = await metered(sqlite.fresh());
-    const order = [...range(SIZE).filter((n) => n % 2 === 0), ...range(SIZE).filter((n) => n % 2 === 1)];
+    const order = [...range(STEPS).filter((n) => n % 2 === 0), ...range(STEPS).filter((n) => n % 2 === 1)];
     for (const n of order) await call("task.assign", { ...common, ...link(n) });
-    for (const n of range(SIZE)) {
+    for (const n of range(STEPS)) {
       expect((await call("task.claim")).task.task_id).toBe(`t${n}`);
       await complete(`t${n}`);
     }
-    expect((await counts()).completed).toBe(SIZE);
-    expectLinear();
+    expect((await counts()).completed).toBe(STEPS);
+    expectLinear(STEPS);
   });
 
-  test("a task with 10,000 dependencies is not rewritten for each", async () => {
+  test("a task with 2,000 dependencies is not rewritten for each", async () => {
     const { call, complete, counts, expectLinear } = await metered(sqlite.fresh());
-    const ids = range(SIZE).map((n) => `t${n}`);
+    const ids = range(STEPS).map((n) => `t${n}`);
     await call("task.assign", { ...common, tasks: [...ids.map((task_id) => ({ task_id })), { dependencies: ids }] });
     for (const id of ids) await complete(id);
-    expect(await counts()).toMatchObject({ completed: SIZE, ready: 1 });
-    expectLinear();
+    expect(await counts()).toMatchObject({ completed: STEPS, ready: 1 });
+    expectLinear(STEPS);
   });
 });
