@@ -24,7 +24,12 @@ export function pageTables(results) {
     .filter((row) => !isFleet(row))
     .flatMap((row) => (isHeadline(row) ? row.comparisons : shortfalls(row.comparisons)))
     .map(cellsOf)
-    .map(([work, ours, peer, , ratio, target, result]) => [work, ours, `${ratio} ${peer}`, `${target} ${result}`]);
+    .map(([work, ours, peer, , ratio, target, result]) => [
+      work,
+      ours,
+      `${ratio} ${peer}`.trim(),
+      result && `${target}: ${result}`,
+    ]);
   return {
     fleet: markdownTable(["Processes", "1", "4", "16"], fleet),
     targets: markdownTable(["Work", "memory-sync", "Ratio", "Target"], others),
