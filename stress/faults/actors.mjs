@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 /** Longer than any wait that the product allows itself. */
-const STUCK_MS = 150_000;
+export const STUCK_MS = 150_000;
 
 /** The actors' processes, and what they have said of their progress. */
 export class Actors {

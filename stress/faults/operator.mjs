@@ -1,6 +1,7 @@
 // What the operator does during a round. Each call opens and closes the store, as a command does.
 import { setTimeout as sleep } from "node:timers/promises";
 import { openMemory } from "memory-sync";
+import { STUCK_MS } from "./actors.mjs";
 import { recorder } from "./history.mjs";
 import { withPlant } from "./plants.mjs";
 import { SERIES } from "./workload.mjs";
@@ -12,7 +13,11 @@ export function operatorOf({ store, folder, plant, random }) {
       const memory = await openMemory(store);
       return perform(withPlant(memory, plant, random)).finally(memory.close);
     };
-    while ((await record.call(op, input, inOwnConnection, () => ({}))).error === "unavailable") await sleep(20);
+    const deadline = Date.now() + STUCK_MS;
+    while ((await record.call(op, input, inOwnConnection, () => ({}))).error === "unavailable") {
+      if (Date.now() > deadline) throw new Error(`Stuck waiting for the store to take ${op}.`);
+      await sleep(20);
+    }
   }
 
   return {

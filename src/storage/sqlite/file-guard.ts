@@ -1,6 +1,6 @@
 import type { Stats } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { MemorySyncError } from "../../errors.js";
+import { MemorySyncError, messageOf } from "../../errors.js";
 import { unsafeFileSystem } from "../local/file-system.js";
 import { HeldLock } from "../local/held-lock.js";
 import { faultOf, lockedError } from "../local/local-errors.js";
@@ -11,6 +11,7 @@ import { realPathOf } from "../local/store-folder.js";
 import { MARKER_FILES } from "../location.js";
 import { Connection } from "./connection.js";
 import { FORMAT } from "./format.js";
+import { hasBareWal } from "./store-file.js";
 import { mergeWal } from "./wal-guard.js";
 
 const fs = process.getBuiltinModule("node:fs");
@@ -229,14 +230,17 @@ export class FileGuard {
     if (process.platform !== "linux") return undefined;
     let reader: Connection | undefined;
     try {
-      reader = new Connection(`${pathToFileURL(this.file).href}?readonly_shm=1`, { readOnly: true });
-      return mappingOf(this.indexPath());
+      if (!hasBareWal(this.file)) {
+        reader = new Connection(`${pathToFileURL(this.file).href}?readonly_shm=1`, { readOnly: true });
+        return mappingOf(this.indexPath());
+      }
     } catch (error) {
-      if (faultOf(error) === "busy") throw error;
-      return mappingOf(this.indexPath()) === "deleted" ? "deleted" : undefined;
+      // Such a connection gives up in those words on a WAL whose header is torn, and would at every try.
+      if (faultOf(error) === "busy" && !messageOf(error).includes("locking protocol")) throw error;
     } finally {
       reader?.close();
     }
+    return mappingOf(this.indexPath()) === "deleted" ? "deleted" : undefined;
   }
 
   /** Another thread still has the old index, which SQLite would share with this one. */

@@ -42,7 +42,15 @@ function frozenUri(file: string): string {
   return `${href}?${hasJournal(file) ? "readonly_shm" : "immutable"}=1`;
 }
 
-const hasJournal = (file: string) => Boolean(sizeOfFile(`${file}-wal`) || sizeOfFile(`${file}-journal`));
+const hasJournal = (file: string) =>
+  Boolean((sizeOfFile(`${file}-wal`) && !hasBareWal(file)) || sizeOfFile(`${file}-journal`));
+
+/**
+ * A writer was killed between a new WAL's header and its first page. With `readonly_shm`, SQLite takes such a WAL for
+ * one that has just been restarted, and tries again without end.
+ */
+export const hasBareWal = (file: string): boolean => sizeOfFile(`${file}-wal`) === WAL_HEADER_BYTES;
+const WAL_HEADER_BYTES = 32;
 
 /** It stands beside a new store until that has its tables, and tells an empty new file from a truncated one. */
 const creationMark = (file: string) => `${file}-creating`;
@@ -70,6 +78,8 @@ export function openForReading(file: string): OpenFile | undefined {
 function openAnyway(file: string): OpenFile {
   const unsafe = unsafeFileSystem(dirname(file));
   try {
+    // SQLite turns to `readonly_shm` by itself when it cannot write the index.
+    if (hasBareWal(file) && fs.existsSync(`${file}-shm`)) fs.accessSync(`${file}-shm`, fs.constants.W_OK);
     if (!unsafe || !usesWal(file, unsafe)) return openChecked(file);
   } catch (error) {
     // Even a reader needs to make two files beside a database in WAL mode.

@@ -108,6 +108,19 @@ test.each(["killed", "still running"])(
   },
 );
 
+test.each([16, 32, 56, 2000])("a store opens whose writer was killed %i bytes into a new WAL", async (bytes) => {
+  const folder = await closedStore();
+  const writer = await startChild(folder);
+  await writer.ask("open");
+  await writer.ask("put", "unfinished");
+  await writer.kill();
+  truncateSync(`${fileIn(folder)}-wal`, bytes);
+  const store = await openAt(folder);
+  await commit(store, [put("new")]);
+  expect(await scanKeys(store)).toHaveLength(201);
+  expect(await store.inspect()).toEqual([]);
+});
+
 test("no write is acknowledged into a removed store, and one made in its place is picked up", async () => {
   const folder = await closedStore();
   const store = await openAt(folder, { durability: "disk" });

@@ -129,6 +129,19 @@ describe("a read-only folder", () => {
     expect(await (await readerOf(folder)).ask("length", "a")).toBe(7);
   });
 
+  test("a WAL that holds only its header is passed over", async () => {
+    const folder = openFolder();
+    const writer = await startChild(folder);
+    await writer.ask("open");
+    await writer.ask("put", "a", 7);
+    await writer.kill();
+    const header = fs.readFileSync(`${fileIn(folder)}-wal`).subarray(0, 32);
+    withSql(fileIn(folder), (db) => db.exec("PRAGMA file.wal_checkpoint(TRUNCATE)"));
+    fs.writeFileSync(`${fileIn(folder)}-wal`, header);
+    fs.writeFileSync(`${fileIn(folder)}-shm`, Buffer.alloc(32_768));
+    expect(await (await readerOf(folder)).ask("length", "a")).toBe(7);
+  });
+
   test("the original's store is read", async () => {
     const reader = await readerOf(copyOfOriginalStore(openFolder()));
     expect(await reader.ask("put", "b")).toEqual(refusal(/read-only/));
