@@ -64,7 +64,8 @@ async function survey({ address }: Database, query: Query) {
   const rows = await query(
     `SELECT current_setting('server_version_num')::integer / 10000, current_setting('server_encoding'),
       EXISTS (SELECT FROM pg_namespace WHERE nspname = $1),
-      EXISTS (SELECT FROM pg_tables WHERE schemaname = $1 AND tablename = 'store_head')`,
+      EXISTS (SELECT FROM pg_class WHERE relname = 'store_head' AND relkind = 'r'
+        AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1))`,
     [address.schema],
   );
   const [version, encoding, hasSchema, hasStore] = rows[0] as [number, string, boolean, boolean];
