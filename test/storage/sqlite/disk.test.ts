@@ -120,21 +120,22 @@ describe("a read-only folder", () => {
     }
   });
 
-  test("what a killed writer left in the WAL is read", async () => {
+  async function folderOfKilledWriter() {
     const folder = openFolder();
     const writer = await startChild(folder);
     await writer.ask("open");
     await writer.ask("put", "a", 7);
     await writer.kill();
+    return folder;
+  }
+
+  test("what a killed writer left in the WAL is read", async () => {
+    const folder = await folderOfKilledWriter();
     expect(await (await readerOf(folder)).ask("length", "a")).toBe(7);
   });
 
   test("a WAL that holds only its header is passed over", async () => {
-    const folder = openFolder();
-    const writer = await startChild(folder);
-    await writer.ask("open");
-    await writer.ask("put", "a", 7);
-    await writer.kill();
+    const folder = await folderOfKilledWriter();
     const header = fs.readFileSync(`${fileIn(folder)}-wal`).subarray(0, 32);
     withSql(fileIn(folder), (db) => db.exec("PRAGMA file.wal_checkpoint(TRUNCATE)"));
     fs.writeFileSync(`${fileIn(folder)}-wal`, header);

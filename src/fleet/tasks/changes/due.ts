@@ -62,10 +62,10 @@ const undelay: ClockRule = (task, actor) =>
 export const releaseDue = (call: Call) => whenDue(call, delayKeys, undelay);
 
 /** For calls that only show tasks, which must still work on a store that cannot be written. */
-export const catchUp = (call: Call): Promise<unknown> => releaseDue(call).catch(unlessUnavailable);
+export const catchUp = (call: Call) => releaseDue(call).catch(unlessUnavailable);
 
 /** Catches up beside a cheap `read`, with which it shares a round trip, and reads again if that changed anything. */
 export async function caughtUp<T>(call: Call, read: () => Promise<T>): Promise<T> {
-  const [due, result] = await Promise.all([releaseDue(call).catch(unlessUnavailable), read()]);
+  const [due, result] = await Promise.all([catchUp(call), read()]);
   return due?.found ? read() : result;
 }
