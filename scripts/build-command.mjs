@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { chmodSync, mkdirSync, rmSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { build } from "rolldown";
 import { optionalPartsOfPg, shared } from "./bundling.mjs";
@@ -10,8 +10,7 @@ const executable = resolve("dist/cli/memory-sync.cjs");
 // A group also takes what its modules import, unless an earlier group has it.
 const within = (paths) => (id) => new RegExp(`/src/(${paths})`).test(id.replaceAll("\\", "/"));
 const groups = [
-  { name: "core", tags: ["$initial"] },
-  { name: "keys", test: within("operations/keys|storage/fill-page|doors/cli/commands/(read|write)") },
+  { name: "core", test: within("doors/cli/(main|commands/(read|write))|operations/keys|storage/fill-page") },
   { name: "records", test: within("fleet/apply-records") },
   { name: "fleet", test: within("operations/(tasks|task-|mail|brief)") },
   { name: "local-storage", test: within("storage/(local/(?!turn)|original/|sqlite/connection)") },
@@ -26,12 +25,23 @@ const pgOnNode = {
   },
 };
 
+// jsonc-parser's entry imports its editor too. With a copy of its own for edits, the rest can leave that out.
+const editorApart = {
+  name: "editor-apart",
+  async resolveId(id, importer = "") {
+    if (!importer.endsWith("?editor") && !(id === "jsonc-parser" && within("json/edit")(importer))) return null;
+    return `${(await this.resolve(id, importer.replace("?editor", ""))).id}?editor`;
+  },
+  load: { filter: { id: /\?editor$/ }, handler: (id) => readFileSync(id.replace("?editor", ""), "utf8") },
+};
+
 export async function buildCommand() {
   // CommonJS, because Node starts it sooner than a module.
   const bundle = await build({
     ...shared,
     external: [...shared.external.filter((name) => !name.test("pg")), ...optionalPartsOfPg],
-    plugins: [pgOnNode],
+    plugins: [pgOnNode, editorApart],
+    treeshake: { moduleSideEffects: [{ test: /jsonc-parser/, sideEffects: false }] },
     input: "src/doors/cli/main.ts",
     output: {
       dir: "dist/cli",
@@ -40,6 +50,11 @@ export async function buildCommand() {
       chunkFileNames: "[name]-[hash].cjs",
       dynamicImportInCjs: false,
       minify: true,
+      // One other character would make V8 keep a whole chunk's source in two bytes a character.
+      charset: "ascii",
+      // The launcher compiles a chunk as it is. Wrapping it there would copy its text, and bring on a collection.
+      postBanner: "(function (exports, require, module, __filename, __dirname) {",
+      postFooter: "})",
       codeSplitting: { groups },
     },
   });

@@ -10,7 +10,13 @@ import { precompile } from "./precompile.mjs";
 rmSync("dist", { recursive: true, force: true });
 const { recordSchemas } = await precompile(shared);
 
-const library = await build({ ...shared, input: "src/index.ts", output: { dir: "dist/library", format: "esm" } });
+// Node takes half a millisecond for each module, so what every program needs is one.
+const codeSplitting = { groups: [{ name: "core", tags: ["$initial"] }] };
+const library = await build({
+  ...shared,
+  input: "src/index.ts",
+  output: { dir: "dist/library", format: "esm", codeSplitting },
+});
 
 const command = await buildCommand();
 writeFileSync("dist/licenses.txt", licensesOf([...library.output, ...command.output]));

@@ -15,7 +15,9 @@ export interface ConfigFile {
   settings: Settings;
 }
 
-export const homeFolder = (): string => process.getBuiltinModule("node:os").homedir();
+/** Outside Windows `homedir` gives HOME too, but takes time to load. */
+export const homeFolder = (): string =>
+  (process.platform !== "win32" && process.env.HOME) || process.getBuiltinModule("node:os").homedir();
 
 /** A shell expands `~`, but nothing does in a config file or in `--path=~/store`. */
 export function resolvePath(from: string, path: string): string {

@@ -1,10 +1,14 @@
 import { readFileSync } from "node:fs";
 import { MemorySyncError, messageOf } from "../errors.js";
 
+const decoders: Record<string, InstanceType<typeof TextDecoder>> = {};
+
 /** Bytes as text: UTF-8, or UTF-16 with a byte order mark, as PowerShell saves files. Nothing is guessed. */
 export function decodeText(bytes: Uint8Array, subject: string): string {
   try {
-    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+    const encoding = encodingOf(bytes);
+    decoders[encoding] ??= new TextDecoder(encoding, { fatal: true });
+    return decoders[encoding].decode(bytes);
   } catch {
     throw new MemorySyncError("invalid", `${subject} is not UTF-8 text. Save it as UTF-8.`);
   }

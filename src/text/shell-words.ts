@@ -1,4 +1,4 @@
-import { invisible } from "./invisible.js";
+import { replaceInvisible } from "./invisible.js";
 
 const octal = (character: string) =>
   [...Buffer.from(character)].map((byte) => `\\${byte.toString(8).padStart(3, "0")}`).join("");
@@ -7,7 +7,7 @@ const octal = (character: string) =>
 export function shellWord(word: string): string {
   if (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word)) return word;
   const quoted = `'${word.replaceAll("'", "'\\''")}'`;
-  return quoted.replace(invisible, (character) => `'$'${octal(character)}''`);
+  return replaceInvisible(quoted, (character) => `'$'${octal(character)}''`);
 }
 
 export const shellWords = (words: readonly string[]): string => words.map(shellWord).join(" ");

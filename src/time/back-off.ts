@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { sleep } from "./sleep.js";
 
 export interface BackOff {
   /** The delay after the first failure. Each further one doubles it. */

@@ -14,8 +14,7 @@ function load(id: string): unknown {
   let chunk = loaded.get(name);
   if (!chunk) {
     const [filename, bytecode] = [`${__dirname}/${name}`, `${bytecodeFolder}/${name}.bin`];
-    const source = `(function (exports, require, module, __filename, __dirname) {${readFileSync(filename)}\n})`;
-    const script = new Script(source, {
+    const script = new Script(readFileSync(filename, "utf8"), {
       filename,
       cachedData: existsSync(bytecode) ? readFileSync(bytecode) : undefined,
     });

@@ -1,6 +1,6 @@
 import { asToolCalls } from "../../briefing/wording.js";
 import type { MemorySyncError, NextStep } from "../../errors.js";
-import { escaped, invisible } from "../../text/invisible.js";
+import { escaped, replaceInvisible } from "../../text/invisible.js";
 import { safeSlice } from "../../text/safe-slice.js";
 import { REPLY_CHARACTERS } from "./cutting.js";
 import { type ToolDefinition, toolDefinitions } from "./definitions.js";
@@ -16,7 +16,7 @@ export function errorText(
   tool: string,
   tools: readonly ToolDefinition[] = toolDefinitions,
 ): string {
-  const text = safeSlice(message, 0, REPLY_CHARACTERS).replace(invisible, (it) => (it === "\n" ? it : escaped(it)));
+  const text = replaceInvisible(safeSlice(message, 0, REPLY_CHARACTERS), (it) => (it === "\n" ? it : escaped(it)));
   return [
     `Error (${code}): ${text}`,
     ...(code === "invalid" ? [`Fix that and call ${tool} again.`] : []),

@@ -76,7 +76,7 @@ function isBlank(value: unknown, { type, minimum, exclusiveMinimum }: Schema, na
 
 /** A model that closes an argument with the wrong tag sends the following arguments as the end of its text. */
 function refuseSwallowed(text: unknown, path: Path, fields: string[]): void {
-  if (typeof text !== "string") return;
+  if (typeof text !== "string" || !text.includes("</")) return;
   const firstTag = new RegExp(`<(/?)(?:\\w+:)?(?:${path.at(-1)}|parameter)[\\s>]`).exec(text);
   // In ordinary markup, the first such tag opens an element.
   if (!firstTag?.[1]) return;

@@ -14,11 +14,11 @@ export const SHARED_FINDINGS = "findings/";
 export type Statement = Pick<ResearchFinding, "topic" | "summary">;
 
 /** In flags and names from code, case is meaning: `-v` is not `-V`, nor `userId` `userID`. */
-const isCode = /^[`"'(]*--?\p{L}|\p{Ll}\p{Lu}/u;
+const isCode = (word: string) => /^[`"'(]*--?\p{L}|\p{Ll}\p{Lu}/u.test(word);
 
 function plain(text: string): string {
   const words = text.normalize("NFC").trim().replace(/\.$/, "").split(/\s+/);
-  return words.map((word) => (word === word.toLowerCase() || isCode.test(word) ? word : word.toLowerCase())).join(" ");
+  return words.map((word) => (word === word.toLowerCase() || isCode(word) ? word : word.toLowerCase())).join(" ");
 }
 
 export const statementOf = ({ topic, summary }: Statement): string => JSON.stringify([plain(topic), plain(summary)]);

@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { parseJson } from "../../json/parse.js";
 import { fromStored } from "../../schemas/evolution/built-in-minors.js";
 import { builtInTypes, type RecordType } from "../../schemas/record-type.js";
 import { isRecordName } from "../../schemas/records.js";
 import { KeySpace, keyPart } from "../../storage/key-space.js";
 import type { Store } from "../../storage/store.js";
+import { sleep } from "../../time/sleep.js";
 
 export const schemaKeys = new KeySpace("schema");
 

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode } from "../../errors.js";
+import { sleep } from "../../time/sleep.js";
 import type { BackendOptions } from "../backend.js";
 import { HistoryGuard } from "../local/history-guard.js";
 import { isUnwritable } from "../local/local-errors.js";

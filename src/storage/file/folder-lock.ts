@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { MemorySyncError } from "../../errors.js";
 import { limits } from "../../limits.js";
+import { sleep } from "../../time/sleep.js";
 import { type LockFile, openLockFile } from "../local/lock-file.js";
 import { FairLock, retryWhileBusy } from "../local/lock-wait.js";
 import { MARK, Marker } from "../local/marker.js";

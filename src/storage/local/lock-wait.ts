@@ -1,6 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { MemorySyncError } from "../../errors.js";
 import { limits } from "../../limits.js";
+import { sleep } from "../../time/sleep.js";
+import { uptimeMs } from "../../time/uptime.js";
 import { faultOf } from "./local-errors.js";
 
 /**
@@ -39,9 +40,6 @@ function crowdWith(holder: number | undefined): number {
   for (const [pid, seen] of rivals) if (now - seen > RIVAL_MEMORY_MS) rivals.delete(pid);
   return rivals.size - 1;
 }
-
-// Monotonic, and unlike `performance` it has no module to load.
-const uptimeMs = () => process.uptime() * 1000;
 
 const TURN_MS = { alone: 250, contended: 25 };
 const PAUSE_MS = 2;

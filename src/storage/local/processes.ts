@@ -14,7 +14,7 @@ function fromProc(read: () => string): string | undefined {
 /** Changes when the machine restarts. Outside Linux it is estimated, and may also change when the clock is set. */
 export function bootId(): string {
   boot ??=
-    fromProc(() => fs.readFileSync("/proc/sys/kernel/random/boot_id", "latin1").slice(0, 8)) ??
+    fromProc(() => fs.readFileSync("/proc/sys/kernel/random/boot_id", "utf8").slice(0, 8)) ??
     Math.round((Date.now() / 1000 - process.getBuiltinModule("node:os").uptime()) / 60).toString(36);
   return boot;
 }

@@ -58,14 +58,8 @@ function chooseBinding(): Binding {
 const PACKAGE = "@photostructure/sqlite";
 
 function loadPackage(advice: string): Binding {
-  const { existsSync } = process.getBuiltinModule("node:fs");
-  const load = process.getBuiltinModule("node:module").createRequire(import.meta.url);
   try {
-    // The package's own loader takes ten times as long as its addon, which a one-shot command would feel.
-    const addon = `${PACKAGE}/prebuilds/${process.platform}-${process.arch}/@photostructure+sqlite.glibc.node`;
-    const paths = existsSync("/etc/alpine-release") ? [] : (load.resolve.paths(PACKAGE) ?? []);
-    const prebuilt = paths.map((folder) => `${folder}/${addon}`).find(existsSync);
-    return (prebuilt && loadAddon(prebuilt)) || load(PACKAGE);
+    return loadPrebuilt() ?? process.getBuiltinModule("node:module").createRequire(import.meta.filename)(PACKAGE);
   } catch (cause) {
     const reason = messageOf(cause).split("\n")[0];
     const message = `SQLite could not be loaded (${reason}). ${advice}, or install memory-sync again with its optional dependency ${PACKAGE}.`;
@@ -73,12 +67,19 @@ function loadPackage(advice: string): Binding {
   }
 }
 
-function loadAddon(path: string): Binding | undefined {
+/** The package's own loader takes ten times as long as its addon, which a one-shot command would feel. */
+function loadPrebuilt(): Binding | undefined {
+  const { existsSync } = process.getBuiltinModule("node:fs");
+  const { dirname } = process.getBuiltinModule("node:path");
+  const path = `node_modules/${PACKAGE}/prebuilds/${process.platform}-${process.arch}/@photostructure+sqlite.glibc.node`;
+  if (existsSync("/etc/alpine-release")) return undefined;
+  let folder = import.meta.dirname;
+  while (!existsSync(`${folder}/${path}`) && folder !== dirname(folder)) folder = dirname(folder);
   const addon = { exports: {} };
   try {
-    process.dlopen(addon, path);
-    return addon.exports as Binding;
+    if (existsSync(`${folder}/${path}`)) process.dlopen(addon, `${folder}/${path}`);
   } catch {
-    return undefined;
+    // The package's loader says why.
   }
+  return "DatabaseSync" in addon.exports ? (addon.exports as Binding) : undefined;
 }

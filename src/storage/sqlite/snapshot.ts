@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { limits } from "../../limits.js";
 import type { Snapshot, SnapshotItem } from "../backend.js";
 import { fillPage } from "../fill-page.js";
@@ -19,7 +18,7 @@ export function snapshotOf(session: Session): Snapshot {
       try {
         for (const page of pagesOf(session)) {
           if (page.length > 0) yield page;
-          await setImmediate();
+          await new Promise(setImmediate);
         }
       } catch (error) {
         throw localError(error, session.file);

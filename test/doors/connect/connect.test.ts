@@ -31,7 +31,7 @@ describe.each(["claude", "codex", "gemini"])("connect %s", (host) => {
     expect((await run(`connect ${host} --agent lead --json`)).json.files).toEqual([]);
     expect(hostFiles()).toEqual(connected);
     await run(`connect ${host} --agent other`);
-    expect(JSON.stringify(hostFiles())).toBe(JSON.stringify(connected).replaceAll(/\blead\b/g, "other"));
+    expect(JSON.stringify(hostFiles())).toBe(JSON.stringify(connected).replaceAll(/(?<![\w/-])lead\b/g, "other"));
     await run(`connect ${host} --remove`);
     expect(readdirSync(cwd)).toEqual(["shared_memory"]);
   });

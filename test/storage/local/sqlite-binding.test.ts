@@ -9,8 +9,8 @@ async function onNodeWith(version, { hasPackage = true } = {}) {
     prepare = () => ({ get: () => ({ version }) });
     close() {}
   }
-  const noPackages = { createRequire: () => Object.assign(() => import.meta.missing(), { resolve: { paths() {} } }) };
-  const standIns = { "node:sqlite": { DatabaseSync }, "node:module": hasPackage ? undefined : noPackages };
+  const noPackages = { "node:module": { createRequire: () => import.meta.missing }, "node:fs": { existsSync() {} } };
+  const standIns = { "node:sqlite": { DatabaseSync }, ...(!hasPackage && noPackages) };
   const { getBuiltinModule } = process;
   vi.resetModules();
   const { openDatabase } = await import("../../../src/storage/local/sqlite-binding.js");

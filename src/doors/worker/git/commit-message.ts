@@ -1,6 +1,9 @@
-import { invisible } from "../../../text/invisible.js";
+import { replaceInvisible } from "../../../text/invisible.js";
 
-const oneLine = (text: string, most: number) => text.slice(0, most).replace(invisible, " ").toWellFormed().trim();
+const oneLine = (text: string, most: number) =>
+  replaceInvisible(text.slice(0, most), () => " ")
+    .toWellFormed()
+    .trim();
 
 /** A task's text is kept to one line in each place, so it cannot add a trailer of its own. */
 export function commitMessage(subject: string, trailers: Record<string, string | number>): string {
