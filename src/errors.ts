@@ -83,7 +83,7 @@ export function hasCode(error: unknown, code: ErrorCode): error is MemorySyncErr
 }
 
 /** For work on the side of a read, which must go on where the store cannot be written. */
-export function unlessUnavailable(error: unknown): void {
+export function unlessUnavailable(error: unknown): undefined {
   if (!hasCode(error, "unavailable")) throw error;
 }
 

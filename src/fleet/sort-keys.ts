@@ -4,9 +4,12 @@ const LAST_TIME = 36 ** 10 - 1;
 /** Lifts dates before 1970 above zero. */
 const EPOCH_SHIFT = 1e14;
 const digits = (value: number, width: number) => value.toString(36).padStart(width, "0");
+const HALF = 36 ** 5;
+/** In halves, as V8 writes small integers several times as fast. */
+const tenDigits = (value: number) => digits(Math.floor(value / HALF), 5) + digits((value % HALF) | 0, 5);
 
-export const earliestFirst = (time: number): string => digits(Math.floor(time) + EPOCH_SHIFT, 10);
-export const latestFirst = (time: number): string => digits(LAST_TIME - EPOCH_SHIFT - Math.floor(time), 10);
+export const earliestFirst = (time: number): string => tenDigits(Math.floor(time) + EPOCH_SHIFT);
+export const latestFirst = (time: number): string => tenDigits(LAST_TIME - EPOCH_SHIFT - Math.floor(time));
 export const timeOfEarliestFirst = (text: string): number => Number.parseInt(text.slice(0, 10), 36) - EPOCH_SHIFT;
 export const timeOfLatestFirst = (part: string): number => LAST_TIME - EPOCH_SHIFT - Number.parseInt(part, 36);
 

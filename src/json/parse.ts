@@ -3,13 +3,11 @@ import { MemorySyncError } from "../errors.js";
 import { limits } from "../limits.js";
 import { type Json, type JsonObject, setField } from "./value.js";
 
-// Spelt out, not counted, so that the engine can skip ahead: five times as fast as the next pattern alone.
-const sixteenDigits = new RegExp("\\d".repeat(16));
-const sixteenDigitsAsNumber = /(?:^|[\s:,[])-?\d{16}/;
+// The digits come first and are spelt out, so that the engine can skip ahead, which is five times as fast.
+const sixteenDigitNumber = new RegExp(String.raw`${"\\d".repeat(16)}(?<=(?:^|[\s:,[])-?\d{16})`);
 
 /** A match inside a string only costs time. */
-export const mayHoldBigInteger = (text: string): boolean =>
-  sixteenDigits.test(text) && sixteenDigitsAsNumber.test(text);
+export const mayHoldBigInteger = (text: string): boolean => sixteenDigitNumber.test(text);
 
 /** Parses JSON that the store or this program wrote. Integers past 2^53 come back as `bigint`. */
 export function parseJson<T = Json>(text: string): T {

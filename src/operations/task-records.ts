@@ -61,20 +61,20 @@ type Next = { claim_next?: boolean };
 /** One draft for each task. Fields beside `tasks` are shared by all of them. */
 function draftAssignments(call: Call, input: Assignment | Graph): Draft[] {
   const isGraph = isObject(input) && input.tasks !== undefined;
-  const { tasks, ...shared } = isGraph ? input : { tasks: [input] };
+  const tasks = isGraph ? input.tasks : [input];
   if (!Array.isArray(tasks) || tasks.length === 0) {
     throw invalid("The input is not valid", [{ path: "tasks", message: "tasks must be a list of at least one task." }]);
   }
   const tooLarge = () =>
     new MemorySyncError("too_large", `One call takes at most ${limits.graphTasks} tasks and 64 MiB.`);
   if (tasks.length > limits.graphTasks) throw tooLarge();
-  const common = isGraph ? draftRecord(shared) : undefined;
+  const common = isGraph ? draftRecord({ ...input, tasks: undefined }) : undefined;
   let size = 0;
-  return Array.from(tasks, (task) => {
+  return [...tasks].map((task) => {
     const draft = draftRecord(task);
     size += draft.size + (common?.size ?? 0);
     if (size > limits.transactionBytes) throw tooLarge();
-    for (const [field, value] of Object.entries(common?.fields ?? {})) fill(draft, field, () => value);
+    if (common) for (const [field, value] of Object.entries(common.fields)) fill(draft, field, () => value);
     fill(draft, "task_id", newId);
     fill(draft, "assigned_by", () => authorOf(call));
     fill(draft, "priority", () => "normal");

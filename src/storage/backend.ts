@@ -29,6 +29,9 @@ export interface KeyValueLog {
    */
   pick?(request: PickRequest): Promise<Picked | undefined>;
 
+  /** For a backend whose reads cost enough to be worth guessing: its time, if it can tell without a read. */
+  estimateTime?(): number | undefined;
+
   /** Logged changes after a revision, oldest first, none skipped. Throws `trimmedCursor` below the log's floor. */
   changes(query: ChangeQuery): Promise<ChangePage>;
 

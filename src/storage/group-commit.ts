@@ -1,5 +1,6 @@
 import { hasCode } from "../errors.js";
 import { limits } from "../limits.js";
+import { uptimeMs } from "../time/uptime.js";
 import type { Commit, CommitResult } from "./backend.js";
 
 interface Waiting {
@@ -12,6 +13,8 @@ interface Waiting {
 export class GroupCommit {
   private waiting: Waiting[] = [];
   private busy = false;
+  /** When a turn of the event loop last gathered only one commit. */
+  private aloneAt: number | undefined;
 
   constructor(private readonly apply: (group: Commit[]) => Promise<CommitResult[]>) {}
 
@@ -23,14 +26,25 @@ export class GroupCommit {
   }
 
   // A turn of the event loop gathers requests from every socket, and keeps a busy writer from starving timers.
+  // A lone writer has nobody to wait for, so it takes one only each millisecond, and a one-shot command none.
   private schedule(): void {
     this.busy = true;
-    setImmediate(async () => {
-      await this.send(this.takeGroup());
-      this.busy = false;
-      if (this.waiting.length > 0) this.schedule();
-    });
+    const now = uptimeMs();
+    this.aloneAt ??= now;
+    if (now - this.aloneAt < 1) process.nextTick(this.sendNext);
+    else setImmediate(this.afterTurn);
   }
+
+  private readonly afterTurn = () => {
+    if (this.waiting.length === 1) this.aloneAt = uptimeMs();
+    return this.sendNext();
+  };
+
+  private readonly sendNext = async () => {
+    await this.send(this.takeGroup());
+    this.busy = false;
+    if (this.waiting.length > 0) this.schedule();
+  };
 
   private takeGroup(): Waiting[] {
     let size = 0;

@@ -1,8 +1,7 @@
-import type { Commit, CommitResult, Entry, Read } from "./backend.js";
+import type { Commit, CommitResult, Entry, Read, Write } from "./backend.js";
 import { isUserKey } from "./key-space.js";
-import { ServerClock } from "./server-clock.js";
 
-const MOST_KEYS = 4000;
+const MOST_KEYS = 300;
 export const LONGEST_GUESS = 4000;
 /** Everything is forgotten this often, so that no guess outlives a failover by much. */
 const LIFETIME_MS = 60_000;
@@ -10,24 +9,29 @@ const LIFETIME_MS = 60_000;
 const SHUNNED_MS = 5000;
 
 /**
- * The reserved entries that this process last saw on a server. A transaction that starts from them saves a round trip,
- * and its checks catch a wrong guess.
+ * The reserved entries that this process last saw. A transaction that starts from them saves a read, which on a server
+ * is a round trip, and its checks catch a wrong guess.
  */
 export class Guesses {
-  private readonly entries = new Map<string, Entry | undefined>();
+  private entries = new Map<string, Entry | null>();
   private readonly shunnedUntil = new Map<string, number>();
-  private clearedAt = performance.now();
-  private readonly clock = new ServerClock();
+  /** On the store's clock, like `shunnedUntil`. Undefined until the store has answered. */
+  private clearedAt: number | undefined;
 
-  constructor(private readonly clockOffset: () => number = () => 0) {}
+  constructor(private readonly estimateTime: () => number | undefined) {}
 
-  /** Undefined unless there is a guess for every key. */
-  read(keys: readonly string[]): Read | undefined {
-    const { entries, shunnedUntil } = this;
-    const isShunned = (key: string) => shunnedUntil.size > 0 && (shunnedUntil.get(key) ?? 0) > performance.now();
-    if (!keys.every((key) => entries.has(key) && !isShunned(key))) return undefined;
-    const now = this.clock.estimate();
-    return now === undefined ? now : { entries: keys.map((key) => entries.get(key)), now: now + this.clockOffset() };
+  /** The store's time, or undefined if nothing can be guessed now. */
+  now(): number | undefined {
+    const now = this.estimateTime();
+    if (now === undefined || this.clearedAt === undefined) return undefined;
+    if (Math.abs(now - this.clearedAt) > LIFETIME_MS) this.clear();
+    return now;
+  }
+
+  /** Null for a key that was absent. */
+  of(key: string, now: number): Entry | null | undefined {
+    const isShunned = this.shunnedUntil.size > 0 && now < (this.shunnedUntil.get(key) ?? 0);
+    return isShunned ? undefined : this.entries.get(key);
   }
 
   /** For a key that is about to be made. */
@@ -37,64 +41,39 @@ export class Guesses {
 
   shun(key: string): void {
     this.entries.delete(key);
-    this.shunnedUntil.set(key, performance.now() + SHUNNED_MS);
+    this.shunnedUntil.set(key, (this.estimateTime() ?? 0) + SHUNNED_MS);
   }
 
-  /** Learns from the answer to a read that has just been asked for. */
-  async noteRead<Answer extends Read | undefined>(
-    keysOf: (answer: Answer & Read) => readonly string[],
-    reading: Promise<Answer>,
-  ): Promise<Answer> {
-    const noteTime = this.timeReply();
-    const answer = await reading;
-    if (!answer) return answer;
-    noteTime(answer.now);
-    for (const [at, key] of keysOf(answer).entries()) this.set(key, answer.entries[at]);
-    return answer;
+  noteRead(keys: readonly string[], { entries, now }: Read): void {
+    for (let at = 0; at < keys.length; at++) this.set(keys[at] as string, entries[at]);
+    this.clearedAt ??= now;
   }
 
-  /** The same for a group of commits. */
-  async noteCommits(group: readonly Commit[], committing: Promise<CommitResult[]>): Promise<CommitResult[]> {
-    const noteTime = this.timeReply();
-    const results = await committing;
-    for (const [at, result] of results.entries()) {
-      if (!result.ok) continue;
-      const { agent, writes } = group[at] as Commit;
-      const { time } = result;
-      noteTime(time);
-      let { revision } = result;
-      for (const { key, value, quiet, type = null, ttl, expiresAt } of writes.toReversed()) {
-        // Most quiet keys are indexes, which no transaction reads.
-        if (quiet && !this.entries.has(key)) continue;
-        const origin = quiet
-          ? { revision: result.revision, agent: "", time: 0 }
-          : { revision: revision--, agent, time };
-        const end = ttl === undefined ? (expiresAt ?? null) : time + ttl;
-        this.set(key, value === null ? undefined : { key, value, ...origin, expiresAt: end, type });
-      }
+  /** Only keys that were read are kept up. The rest are mostly indexes and mail, which no transaction reads. */
+  noteCommit({ agent, writes }: Commit, { revision: last, time }: CommitResult & { ok: true }): void {
+    for (let at = writes.length - 1, revision = last + 1; at >= 0; at--) {
+      const { key, value, quiet, type = null, ttl, expiresAt } = writes[at] as Write;
+      if (!quiet) revision--;
+      if (isUserKey(key) || !this.entries.has(key)) continue;
+      if (value === null) this.set(key, undefined);
+      else if ((ttl ?? expiresAt) !== undefined) this.entries.delete(key);
+      else if (quiet) this.set(key, { key, value, revision: last, agent: "", time: 0, expiresAt: null, type: null });
+      else this.set(key, { key, value, revision, agent, time, expiresAt: null, type });
     }
-    return results;
+    this.clearedAt ??= time;
   }
 
   private set(key: string, entry: Entry | undefined): void {
     if (isUserKey(key)) return;
     if (this.entries.size >= MOST_KEYS) this.clear();
     if (entry && (entry.expiresAt !== null || entry.value.length > LONGEST_GUESS)) this.entries.delete(key);
-    else this.entries.set(key, entry);
-  }
-
-  /** Call it as a request is sent, and what it returns with the time in the reply. */
-  private timeReply(): (now: number) => void {
-    const [asked, offset] = [performance.now(), this.clockOffset()];
-    return (now) => {
-      if (asked - this.clearedAt > LIFETIME_MS) this.clear();
-      this.clock.set(now - offset, asked);
-    };
+    else this.entries.set(key, entry ?? null);
   }
 
   private clear(): void {
-    this.entries.clear();
+    // A cleared map keeps its old table alive until a full collection, and with it all that comes after.
+    this.entries = new Map();
     this.shunnedUntil.clear();
-    this.clearedAt = performance.now();
+    this.clearedAt = undefined;
   }
 }

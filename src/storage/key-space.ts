@@ -55,7 +55,7 @@ export class KeySpace {
   }
 
   key(...parts: string[]): string {
-    return this.prefix + parts.join(RESERVED);
+    return this.prefix + (parts.length === 1 ? parts[0] : parts.join(RESERVED));
   }
 
   /** The keys that continue after these parts. */

@@ -14,6 +14,8 @@ import { WakeUps } from "./wake-ups.js";
 
 type Backend = Contract.Backend;
 
+const ignore = () => {};
+
 /**
  * What every backend needs around it, written once: opening on first use, reading a missing store as an
  * empty one, group commit, waking waiters, and following a store that was migrated.
@@ -22,7 +24,7 @@ export class Store {
   readonly wakeUps = new WakeUps((listener) => this.backend?.subscribe(listener));
   /** On a local store, once one of this process's commits has met a conflict. */
   turn: Turn | undefined;
-  /** On a server, where a read costs a round trip. */
+  /** Where a read costs more than keeping them. */
   guesses: Guesses | undefined;
   private backend: Backend | undefined;
   private opening: Promise<unknown> | undefined;
@@ -31,6 +33,8 @@ export class Store {
   private readonly left: (Promise<void> | undefined)[] = [];
   private readonly commits = new GroupCommit((group) => this.applyGroup(group));
   private where: Contract.Location;
+  /** The latest revisions that this process took with no other's between them. */
+  private readonly own = { after: 0, through: 0 };
 
   /** `locate` is asked again until a store is found, since another process may create it with either backend. */
   constructor(
@@ -51,7 +55,10 @@ export class Store {
 
   get(keys: readonly string[]): Promise<Contract.Read> {
     const reading = this.read((backend) => backend.get(keys));
-    return this.guesses && !isUserKey(keys[0] ?? "") ? this.guesses.noteRead(() => keys, reading) : reading;
+    const { guesses } = this;
+    // This runs before the caller goes on, and a failure is the caller's to handle.
+    if (guesses && !isUserKey(keys[0] ?? "")) reading.then((read) => guesses.noteRead(keys, read), ignore);
+    return reading;
   }
 
   getPage(keys: readonly string[]): Promise<Contract.Read> {
@@ -70,7 +77,12 @@ export class Store {
     return this.commits.add(commit);
   }
 
-  /** Told of each conflict. */
+  /** Whether this process took that revision just now. A conflict with its own calls says nothing of rivals. */
+  hasTaken(revision: number): boolean {
+    return revision > this.own.after && revision <= this.own.through;
+  }
+
+  /** Told of each conflict with another process. */
   async noteRival(): Promise<void> {
     const { where } = this;
     if (where.backend === "postgres") return;
@@ -79,12 +91,16 @@ export class Store {
     this.turn.noteRival();
   }
 
+  get canPick(): boolean {
+    return this.backend?.pick !== undefined;
+  }
+
   /** Undefined where the backend gives no such hint, or cannot now. */
   async pick(request: Contract.PickRequest): Promise<Contract.Picked | undefined> {
-    const picking = this.backend?.pick?.(request);
-    return (
-      picking && this.guesses?.noteRead(({ keys }) => keys, picking).catch((error) => void unlessUnavailable(error))
-    );
+    const { backend, guesses } = this;
+    const picked = await backend?.pick?.(request).catch(unlessUnavailable);
+    if (picked) guesses?.noteRead(picked.keys, picked);
+    return picked;
   }
 
   /** Every entry of a range, a page at a time. Each page is its own snapshot. */
@@ -128,10 +144,25 @@ export class Store {
   }
 
   private async applyGroup(group: Contract.Commit[]): Promise<Contract.CommitResult[]> {
-    const committing = this.write((backend) => backend.commit(group));
-    const results = await (this.guesses?.noteCommits(group, committing) ?? committing);
+    const { guesses } = this;
+    const results = await this.write((backend) => backend.commit(group));
+    for (let at = 0; at < group.length; at++) {
+      const commit = group[at] as Contract.Commit;
+      const result = results[at];
+      if (!result?.ok || commit.writes.length === 0) continue;
+      guesses?.noteCommit(commit, result);
+      this.noteTaken(commit, result.revision);
+    }
     this.wakeUps.wake();
     return results;
+  }
+
+  private noteTaken({ writes }: Contract.Commit, revision: number): void {
+    let logged = 0;
+    for (const { quiet } of writes) if (!quiet) logged++;
+    const before = revision - (logged || 1);
+    if (before !== this.own.through) this.own.after = before;
+    this.own.through = revision;
   }
 
   private async run<T>(use: (backend: Reader) => Promise<T>, create: boolean): Promise<T> {
@@ -168,7 +199,7 @@ export class Store {
       const { followPointer } = await import("./follow-pointer.js");
       const { location, backend } = await followPointer(this.where, moved, this.options);
       const place = describeLocation(this.where);
-      this.left.push(this.backend?.close().catch(() => {}));
+      this.left.push(this.backend?.close().catch(ignore));
       this.where = location;
       this.use(backend);
       this.wakeUps.reset();
@@ -180,14 +211,14 @@ export class Store {
 
   private use(backend: Backend | undefined): void {
     this.backend = backend;
-    this.guesses = backend?.pick && new Guesses(this.options.clockOffset);
+    this.guesses = backend?.estimateTime && new Guesses(backend.estimateTime.bind(backend));
   }
 
   private whileOpening<T>(opening: Promise<T>): Promise<T> {
     const done = opening.finally(() => {
       this.opening = undefined;
     });
-    this.opening = done.catch(() => {});
+    this.opening = done.catch(ignore);
     return done;
   }
 }

@@ -39,11 +39,6 @@ export async function stopOf(
   return agent === LANDING || agent === OPERATOR ? undefined : spentBudget(engine, names, now, tx);
 }
 
-/** For a claim: it lands only while no pause has begun. */
-export async function loadStop(engine: Engine, tx: Transaction, agent: string): Promise<Stop | undefined> {
-  return stopOf(engine, (await tx.values([PAUSE_KEY]))[0], agent, tx.now, tx);
-}
-
 export async function readStop(engine: Engine, agent: string): Promise<Stop | undefined> {
   const { entries, now } = await engine.store.get([PAUSE_KEY]);
   return stopOf(engine, entries[0]?.value, agent, now);

@@ -38,25 +38,22 @@ const causes: Record<ToldCause, (task: Task, now: number) => boolean> = {
   overdue: isOverdue,
 };
 
-/** Also acknowledges the operator's notices whose cause has ended. It marks `after`, so it comes before that is saved. */
-export async function sendTaskNotices(
-  tx: Transaction,
-  before: Task | undefined,
-  after: Task,
-  events: readonly TaskEvent[],
-): Promise<void> {
-  if (after.told) {
-    const isNewTurn = before?.attempt !== after.attempt || before.stage !== after.stage;
-    const hasEnded = (cause: ToldCause) =>
-      !causes[cause](after, tx.now) ||
-      (cause === "question" && events.some(({ event }) => event === "blocked")) ||
-      (cause !== "overdue" && isNewTurn);
-    const [ended, standing] = [true, false].map((wanted) =>
-      Object.entries(after.told ?? {}).filter(([cause]) => hasEnded(cause as ToldCause) === wanted),
-    );
-    await takeFromInboxes(tx, OPERATOR, ended?.map(([, key]) => key) ?? []);
-    after.told = standing?.length ? Object.fromEntries(standing) : undefined;
-  }
+/** Acknowledges the operator's notices whose cause has ended. It marks `after`, so it comes before that is saved. */
+export async function withdrawNotices(tx: Transaction, before: Task | undefined, after: Task, events: TaskEvent[]) {
+  const isNewTurn = before?.attempt !== after.attempt || before.stage !== after.stage;
+  const hasEnded = (cause: ToldCause) =>
+    !causes[cause](after, tx.now) ||
+    (cause === "question" && events.some(({ event }) => event === "blocked")) ||
+    (cause !== "overdue" && isNewTurn);
+  const [ended, standing] = [true, false].map((wanted) =>
+    Object.entries(after.told ?? {}).filter(([cause]) => hasEnded(cause as ToldCause) === wanted),
+  );
+  await takeFromInboxes(tx, OPERATOR, ended?.map(([, key]) => key) ?? []);
+  after.told = standing?.length ? Object.fromEntries(standing) : undefined;
+}
+
+/** This marks `after` too. */
+export function sendTaskNotices(tx: Transaction, after: Task, events: readonly TaskEvent[]): void {
   const { assigned_by } = after.assignment;
   for (const event of events) {
     if (event.event === "edited" && after.holder !== undefined && after.holder !== event.agent) {

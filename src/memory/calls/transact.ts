@@ -55,11 +55,12 @@ export async function transact<T>(
       if (first) return first;
       roster.forget(outcome.key);
       if (registry.forget(outcome.key)) continue;
+      const hasRival = !store.hasTaken(outcome.revision);
       if (tx.guessed?.includes(outcome.key)) {
-        store.guesses?.shun(outcome.key);
+        if (hasRival) store.guesses?.shun(outcome.key);
         continue;
       }
-      await store.noteRival();
+      if (hasRival) await store.noteRival();
       // The call that a side commit serves may be at the head of the shared queue, waiting for it.
       conflicts ??= new Conflicts(call.isSide ? new KeyQueue() : call.engine.service(KeyQueue));
       if (!(await conflicts.waitAfter(outcome.key))) {

@@ -20,28 +20,33 @@ export class Transaction {
 
   /** Entries as they were before this transaction's own writes. A key is read from the store once. */
   async get(keys: readonly string[]): Promise<(Entry | undefined)[]> {
-    const unseen = this.seen.size === 0 ? keys : keys.filter((key) => !this.seen.has(key));
-    if (unseen.length > 0 || Number.isNaN(this.now)) {
-      const { entries } = this.take(unseen, await this.store.get(unseen));
-      if (unseen === keys) return entries;
-    }
+    const unseen = this.unseenOf(keys);
+    if (unseen) this.take(unseen, await this.store.get(unseen));
     return keys.map((key) => this.seen.get(key));
   }
 
-  /** Starts from what this process last saw of these keys, if that saves `get` a round trip. */
+  /** Starts from what this process last saw of these keys, so that `get` need not read them. */
   guess(keys: readonly string[]): void {
-    const guess = this.mayGuess ? this.store.guesses?.read(keys) : undefined;
-    if (!guess) return;
-    this.guessed = [...(this.guessed ?? []), ...keys.filter((key) => !this.seen.has(key))];
-    this.take(keys, guess);
+    const guesses = this.mayGuess ? this.store.guesses : undefined;
+    const now = guesses?.now();
+    if (!guesses || now === undefined) return;
+    for (const key of keys) {
+      const entry = this.seen.has(key) ? undefined : guesses.of(key, now);
+      if (entry === undefined) continue;
+      this.now = now;
+      this.guessed ??= [];
+      this.guessed.push(key);
+      this.see(key, entry ?? undefined);
+    }
   }
 
   /** Values with this transaction's own writes on top. */
   async values(keys: readonly string[]): Promise<(string | undefined)[]> {
-    const entries = await this.get(keys);
-    return keys.map((key, at) => {
+    const unseen = this.unseenOf(keys);
+    if (unseen) this.take(unseen, await this.store.get(unseen));
+    return keys.map((key) => {
       const write = this.writes.get(key);
-      return write ? (write.value ?? undefined) : entries[at]?.value;
+      return write ? (write.value ?? undefined) : this.seen.get(key)?.value;
     });
   }
 
@@ -89,14 +94,21 @@ export class Transaction {
     return { agent: this.agent, checks: this.checks, writes: [...this.writes.values()], counters: this.counters };
   }
 
-  private take(keys: readonly string[], read: Read): Read {
-    this.now = read.now;
+  /** Undefined when there is no need to read, not even for the time. */
+  private unseenOf(keys: readonly string[]): readonly string[] | undefined {
+    const unseen = this.seen.size === 0 ? keys : keys.filter((key) => !this.seen.has(key));
+    return unseen.length > 0 || Number.isNaN(this.now) ? unseen : undefined;
+  }
+
+  private take(keys: readonly string[], { entries, now }: Read): void {
+    this.now = now;
     for (let at = 0; at < keys.length; at++) {
-      const key = keys[at] as string;
-      if (this.seen.has(key)) continue;
-      this.seen.set(key, read.entries[at]);
-      this.checks.push({ key, revision: read.entries[at]?.revision ?? 0 });
+      if (!this.seen.has(keys[at] as string)) this.see(keys[at] as string, entries[at]);
     }
-    return read;
+  }
+
+  private see(key: string, entry: Entry | undefined): void {
+    this.seen.set(key, entry);
+    this.checks.push({ key, revision: entry?.revision ?? 0 });
   }
 }

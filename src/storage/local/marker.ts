@@ -59,12 +59,12 @@ export class Marker {
     this.file ??= this.open(fs.constants.O_CREAT);
     const now = Date.now();
     // Nobody claims a slot that was used just now.
-    if (now !== this.takenAt) {
+    if (Math.abs(now - this.takenAt) > IDLE_MS / 10) {
       this.read();
       this.refuseIfHeld();
       if (!this.ownsSlot()) this.claimSlot(this.file.name, now);
-      this.flag.write(raisedAt(now), "latin1");
     }
+    if (now !== this.takenAt) this.flag.write(raisedAt(now), "latin1");
     this.write(this.flag, this.slot);
     this.isHeld = true;
     this.takenAt = now;

@@ -3,6 +3,7 @@ import type { Entry, Page, Picked, PickRequest, Range, Read } from "../backend.j
 import { plainArray, textArray } from "./arrays.js";
 import type { Database } from "./database.js";
 import { isFull, rowLimit } from "./rows.js";
+import type { ServerClock } from "./server-clock.js";
 
 /** With two, the server answers one batch while this process works through the other. */
 const MOST_IN_FLIGHT = 2;
@@ -35,6 +36,7 @@ export class BatchedReads {
   constructor(
     private readonly database: Database,
     private readonly clockOffset: () => number,
+    private readonly clock: ServerClock,
   ) {}
 
   get(question: readonly string[]): Promise<Read> {
@@ -99,10 +101,16 @@ export class BatchedReads {
     const statement = () =>
       database.callOf("read_entries", values.length) +
       (pick ? ` UNION ALL ${database.callOf("pick", picking.length, values.length)}` : "");
+    const noteTime = this.clock.timeReply();
     const rows = await database.query<Row>(statement, [...values, ...picking]);
 
     const now = (rows[0] as Row)[5];
-    if (pick) pick.resolve(pickedOf(rows.splice(rows.findLastIndex(([asked]) => asked === 0))));
+    noteTime(now);
+    if (pick) {
+      const picked = pickedOf(rows.splice(rows.findLastIndex(([asked]) => asked === 0)));
+      noteTime(picked.now);
+      pick.resolve(picked);
+    }
     const found = new Array<Entry | undefined>(keys.length);
     const pages = scans.map((): Entry[] => []);
     for (let at = 1; at < rows.length; at++) {

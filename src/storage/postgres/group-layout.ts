@@ -66,8 +66,10 @@ export function layOut(group: readonly Commit[]): unknown[] {
   ];
 }
 
-export function resultsOf(group: readonly Commit[], answer: string): CommitResult[] {
-  const [time, revisions, failedChecks] = JSON.parse(answer) as [number, number[], number[]];
+/** What `commit_group` answers. */
+export type Outcomes = [time: number, revisions: number[], failedChecks: number[]];
+
+export function resultsOf(group: readonly Commit[], [time, revisions, failedChecks]: Outcomes): CommitResult[] {
   let checksBefore = 0;
   return group.map(({ checks }, index) => {
     const revision = revisions[index] as number;

@@ -24,15 +24,17 @@ import { BatchedReads } from "./batched-reads.js";
 import { CommitListener } from "./commit-listener.js";
 import type { CallOptions, Database } from "./database.js";
 import { FORMAT } from "./format.js";
-import { layOut, resultsOf } from "./group-layout.js";
+import { layOut, type Outcomes, resultsOf } from "./group-layout.js";
 import { inspect } from "./inspect.js";
 import { load, seal } from "./moving.js";
 import { type ChangeRow, changesOf, isFull, rowLimit } from "./rows.js";
+import { ServerClock } from "./server-clock.js";
 import { upgrade } from "./set-up.js";
 import { isolatedSnapshot } from "./snapshot.js";
 import { BackgroundVacuum, compact } from "./vacuum.js";
 
 export class PostgresBackend implements Backend {
+  private readonly clock: ServerClock;
   private readonly reads: BatchedReads;
   private readonly listener: CommitListener;
   /** `writer` and `turn` identify a group of commits, so that the server applies a retried one once. */
@@ -44,7 +46,9 @@ export class PostgresBackend implements Backend {
     private readonly database: Database,
     private readonly options: BackendOptions,
   ) {
-    this.reads = new BatchedReads(database, () => clockOffsetOf(options));
+    const clockOffset = () => clockOffsetOf(options);
+    this.clock = new ServerClock(clockOffset);
+    this.reads = new BatchedReads(database, clockOffset, this.clock);
     this.vacuum = new BackgroundVacuum(database);
     this.listener = new CommitListener(database);
   }
@@ -75,12 +79,19 @@ export class PostgresBackend implements Backend {
   async commit(group: readonly Commit[]): Promise<CommitResult[]> {
     if (this.database.format < FORMAT) await upgrade(this.database);
     const values = [this.writer, ++this.turn, ...this.writeSettings(), ...layOut(group)];
+    const noteTime = this.clock.timeReply();
     const [answer, vacuumDue] = await this.one<[string, string | null]>("commit_group", values, {
       write: "repeatable",
     });
     this.reads.isWriting = true;
     if (vacuumDue) this.vacuum.start(vacuumDue);
-    return resultsOf(group, answer);
+    const outcomes: Outcomes = JSON.parse(answer);
+    noteTime(outcomes[0]);
+    return resultsOf(group, outcomes);
+  }
+
+  estimateTime(): number | undefined {
+    return this.clock.estimate();
   }
 
   async pick(request: PickRequest): Promise<Picked | undefined> {

@@ -92,9 +92,11 @@ function cachedScanQuery(session: Session, range: Range): string {
 }
 
 export function scanEntries(session: Session, range: Range, now: number): Page {
+  if (session.empty.has(range)) return { entries: [], more: false, now };
   const { preview, start, end, agent, type, limit } = range;
   const values = [preview, start, now, end, agent, type, limit].filter((value) => value !== undefined) as SqlValue[];
   const rows = session.db.sql(cachedScanQuery(session, range)).all<EntryRow>(...values);
+  if (rows.length === 0) session.empty.add(range);
   const entries = fillPage(rows, (row) => completeEntry(session, row, preview));
   return { entries, more: entries.length < rows.length || rows.length === limit, now };
 }

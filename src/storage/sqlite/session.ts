@@ -3,6 +3,7 @@ import type { HistoryGuard } from "../local/history-guard.js";
 import { damagedStore } from "../local/local-errors.js";
 import { MovedStoreError } from "../storage-errors.js";
 import type { Connection } from "./connection.js";
+import { EmptyRanges } from "./empty-ranges.js";
 import type { FileGuard } from "./file-guard.js";
 import { FORMAT, readFormat, upgradeFormat } from "./format.js";
 import { continues, renumber, type SeenState } from "./history.js";
@@ -42,6 +43,7 @@ export class Session {
   lostThrough = 0;
   /** The totals of the log after `state.folded`, if they are known. */
   tail: Totals | undefined;
+  empty = new EmptyRanges();
   private slots = new Map<string, Slot | null>();
   private format: number | undefined;
   private version: number | undefined;
@@ -121,9 +123,12 @@ export class Session {
   }
 
   /** Null when the key has no entry, not even an expired one. */
-  slot(key: string): Slot | null {
-    const slot = this.slots.get(key);
-    return slot !== undefined ? slot : (this.db.sql(SLOT).get<Slot>(key) ?? null);
+  slot(key: string, remember = false): Slot | null {
+    let slot = this.slots.get(key);
+    if (slot !== undefined) return slot;
+    slot = this.db.sql(SLOT).get<Slot>(key) ?? null;
+    if (remember) this.remember(key, slot);
+    return slot;
   }
 
   knowsAbsent(key: string): boolean {
@@ -151,6 +156,7 @@ export class Session {
     this.state = { id, created, revision, floor, folded, changes, bytes, lastChange, renumbered, logged, loggedAt };
     this.tail = folded === revision ? new Totals() : undefined;
     this.slots = new Map();
+    this.empty = new EmptyRanges();
     return this.state;
   }
 

@@ -70,6 +70,10 @@ export class SqliteBackend implements Contract.Backend {
     return this.change((writer) => group.map((commit) => writer.commit(commit)));
   }
 
+  estimateTime(): number {
+    return this.handle.now();
+  }
+
   changes(query: Contract.ChangeQuery): Promise<Contract.ChangePage> {
     return this.read((session) => readChanges(session, query));
   }

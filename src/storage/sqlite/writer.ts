@@ -45,6 +45,7 @@ export class Writer {
       this.lastCommitAfter = state.revision;
       this.writes += writes.length;
       for (const write of writes) {
+        if (write.value !== null) this.session.empty.notePut(write.key);
         if (write.quiet) continue;
         if (write.value === null) this.remove("delete", write.key, agent);
         else this.put(write, write.value, agent);
@@ -86,8 +87,7 @@ export class Writer {
   }
 
   private revisionOf({ key }: Check): number {
-    const slot = this.session.slot(key);
-    this.session.remember(key, slot);
+    const slot = this.session.slot(key, true);
     return slot === null || (slot[2] !== null && slot[2] <= this.now) ? 0 : slot[0];
   }
 

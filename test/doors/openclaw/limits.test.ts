@@ -116,6 +116,7 @@ describe("agents that wake each other", () => {
     expect(gateway.nudges).toHaveLength(5);
     expect(gateway.warnings).toEqual([expect.stringContaining("dispatch.maxChain")]);
     await gateway.tool({ agentId: "coordinator", ...PERSON }, "brief", {});
+    pass(1);
     await correspond([gateway], 12);
     expect(gateway.nudges).toHaveLength(10);
   });

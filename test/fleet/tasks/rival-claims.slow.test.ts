@@ -16,7 +16,7 @@ const queue = {
 
 test.each(backends)(
   "on $name, rivals for one queue take each task once, in order, and seldom start again",
-  async ({ name, fresh }) => {
+  async ({ fresh }) => {
     const store = { ...fresh(), durability: "process" };
     const rivals = await Promise.all(
       Array.from({ length: RIVALS }, () => connect(store, { cwd: process.cwd(), env: {} })),
@@ -25,29 +25,26 @@ test.each(backends)(
     await rivals[0].call("task.assign", queue);
     const commits = rivals.map((rival) => vi.spyOn(rival.engine.store, "commit"));
     const as = { agent: "builder" };
-    const taken = await Promise.all(
-      rivals.map(async (rival) => {
-        const ids = [];
-        for (let claim = await rival.call("task.claim", {}, as).catch(() => null); claim; ) {
-          const { task, attempt } = claim;
-          ids.push(Number(task.task_id));
-          // In one process they would otherwise keep step, and the same one would win every race.
-          if (ids.length % 10 === 1) await sleep(2);
-          claim = (
-            await rival.call(
-              "task.update",
-              { task_id: task.task_id, attempt, status: "completed", claim_next: true },
-              as,
-            )
-          ).next_claim;
-        }
-        return ids;
-      }),
-    );
-    expect(taken.flat().sort((a, b) => a - b)).toEqual([...queue.tasks.keys()]);
-    // On PostgreSQL a claim passes over a task that a rival is claiming, and comes back to it if that claim fails.
-    const stepsBack = taken.flatMap((ids) => ids.filter((id, at) => id < ids[at - 1]));
-    expect(stepsBack.length).toBeLessThanOrEqual(name === "postgres" ? TASKS / 20 : 0);
+    const claims = [];
+    let clock = 0;
+    const claimBy = async (call) => {
+      const [asked, claim] = [++clock, await call()];
+      if (claim) claims.push({ id: Number(claim.task.task_id), asked, answered: ++clock });
+      return claim;
+    };
+    const drain = async (rival) => {
+      let claim = await claimBy(() => rival.call("task.claim", {}, as).catch(() => null));
+      for (let count = 0; claim; count++) {
+        // In one process they would otherwise keep step, and the same one would win every race.
+        if (count % 10 === 0) await sleep(2);
+        const report = { task_id: claim.task.task_id, attempt: claim.attempt, status: "completed", claim_next: true };
+        claim = await claimBy(async () => (await rival.call("task.update", report, as)).next_claim);
+      }
+    };
+    await Promise.all(rivals.map(drain));
+    expect(claims.map(({ id }) => id).sort((a, b) => a - b)).toEqual([...queue.tasks.keys()]);
+    const wasOvertaken = (one) => claims.some((other) => other.id > one.id && other.answered < one.asked);
+    expect(claims.filter(wasOvertaken)).toEqual([]);
     // Racing, they would make a commit each for every task.
     expect(commits.reduce((sum, { mock }) => sum + mock.calls.length, 0)).toBeLessThan(2.25 * TASKS);
   },

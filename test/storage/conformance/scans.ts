@@ -31,6 +31,21 @@ export function scans(backend) {
     expect(await scanKeys(store, prefixRange("a"))).toEqual(["a", "a b", "a/b", "ab"]);
   });
 
+  test("a range that was empty shows what this process or another has put there since", async () => {
+    const { store, open } = await newStore(backend);
+    const inRange = (name) => scanKeys(store, space.range(name));
+    for (const [name, writer, more] of [
+      ["a", store, {}],
+      ["b", store, { quiet: true }],
+      ["c", await open(), {}],
+    ]) {
+      expect([await inRange(name), await inRange(name)]).toEqual([[], []]);
+      await commit(writer, [put(space.key(name, "1"), "1", more)]);
+      expect(await scanKeys(store, { ...space.range(name), agent: "nobody" })).toEqual([]);
+      expect(await inRange(name)).toEqual([space.key(name, "1")]);
+    }
+  });
+
   test("a range includes its start and not its end, in both directions", async () => {
     const { store } = await newStore(backend);
     await commit(

@@ -2,12 +2,12 @@
 import { ROSTER_KEY } from "../../../memory/agents/roster.js";
 import { type Call, isOperator, OPERATOR } from "../../../memory/calls/call.js";
 import type { Transaction } from "../../../memory/calls/transaction.js";
-import { loadStop, PAUSE_KEY } from "../../controls/stops.js";
-import { sendTaskNotices } from "../../notices/task-notices.js";
+import { PAUSE_KEY, stopOf } from "../../controls/stops.js";
+import { sendTaskNotices, withdrawNotices } from "../../notices/task-notices.js";
 import { quoted } from "../../refusal.js";
 import { contextRevisions } from "../claims/context.js";
 import { countDownDependants, guardKey, holdsUp, setHoldUp, setUnmet } from "../entries/dependencies.js";
-import { extendHandover } from "../entries/handover.js";
+import { extendHandover, handoverNews } from "../entries/handover.js";
 import { subtaskLinks } from "../entries/links.js";
 import { loadTasks, noSuchTask, parseTask, saveTask, taskKey } from "../entries/task-entries.js";
 import { cancel } from "../rules/management.js";
@@ -37,7 +37,8 @@ export async function changeTask(
         ? [taskKey(id), guardKey(id)]
         : [taskKey(id)];
   tx.guess(keys);
-  const before = parseTask((await tx.values(keys))[0]);
+  const values = await tx.values(keys);
+  const before = parseTask(values[0]);
   if (!before) throw noSuchTask(id);
   const actor: Actor = { agent, names: [agent], now: tx.now };
   if (before.holder !== agent || hasLapsed(before, tx.now)) {
@@ -46,7 +47,10 @@ export async function changeTask(
     if (addresseeOf(before) !== agent)
       actor.names = [...(await engine.roster.namesOf(agent, tx)), ...(isPerson ? [OPERATOR] : [])];
     // A person's approval is no claim on a model's time or money.
-    if (may && !(isPerson && addresseeOf(before) === OPERATOR)) actor.stop = await loadStop(engine, tx, agent);
+    if (may && !(isPerson && addresseeOf(before) === OPERATOR)) {
+      const pauses = may === "claim" ? values[1] : (await tx.values([PAUSE_KEY]))[0];
+      actor.stop = await stopOf(engine, pauses, agent, tx.now, tx);
+    }
   }
   const after = await rule(before, actor);
   if (after === before) return before;
@@ -72,8 +76,10 @@ export async function applyChange(tx: Transaction, before: Task, after: Task, ac
 /** The task itself, its handover and its notices. */
 export async function record(tx: Transaction, before: Task | undefined, after: Task): Promise<void> {
   const events = after.events.slice(before?.events.length ?? 0);
-  if (before) await extendHandover(tx, before, after, events);
-  await sendTaskNotices(tx, before, after, events);
+  const news = before ? handoverNews(before, after, events) : [];
+  if (before && (news.length > 0 || !before.v)) await extendHandover(tx, before, after, news);
+  if (after.told) await withdrawNotices(tx, before, after, events);
+  sendTaskNotices(tx, after, events);
   saveTask(tx, before, after);
 }
 

@@ -67,7 +67,7 @@ export class ClaimReservations {
   }
 
   noteRival(): void {
-    if (this.engine.store.location.backend === "postgres") [this.rivals, this.calm] = [Math.max(this.rivals, 4), 0];
+    if (this.engine.store.canPick) [this.rivals, this.calm] = [Math.max(this.rivals, 4), 0];
   }
 
   private async pick(ranges: PickRequest["ranges"], count: number): Promise<IndexRow[] | undefined> {
@@ -134,7 +134,7 @@ export class ClaimReservations {
 
   private async serve(agent: string, askers: Asker[]): Promise<void> {
     // A statement takes one pick, so agents that wake together are better off sharing their scans.
-    if (this.engine.store.guesses && !this.isPicking && !((this.noPickUntil.get(agent) ?? 0) > performance.now())) {
+    if (this.engine.store.canPick && !this.isPicking && !((this.noPickUntil.get(agent) ?? 0) > performance.now())) {
       this.noPickUntil.delete(agent);
       this.isPicking = true;
       await this.serveFromServer(agent, askers).finally(() => (this.isPicking = false));

@@ -108,16 +108,22 @@ const fromTimeline = async (store: Store, task: Task) =>
     ? []
     : (await readTimeline(store, task)).flatMap((event) => itemOf(event));
 
-/** Adds to the handover what these new events tell. It marks `after`, so it comes before that is saved. */
-export async function extendHandover(tx: Transaction, before: Task, after: Task, events: TaskEvent[]): Promise<void> {
-  const items = events.flatMap((event) => itemOf(event));
+/** What a change with these new events adds to the handover. */
+export function handoverNews(before: Task, after: Task, events: TaskEvent[]): HandoverItem[] {
+  const items: HandoverItem[] = [];
+  for (const event of events) items.push(...itemOf(event));
   if (before.state === "in_review" && after.rework) {
     // The next claim starts with a clean message, and must still know what was handed in.
     const { worker = "", message = "", artifacts } = before;
     const event: TaskEvent = { time: before.updated, agent: worker, event: "submitted", artifacts };
     items.unshift(...itemOf(event, ["submitted", message]));
   }
-  if (!before.v) items.unshift(...(await fromTimeline(tx.store, before)));
+  return items;
+}
+
+/** It marks `after`, so it comes before that is saved. */
+export async function extendHandover(tx: Transaction, before: Task, after: Task, news: HandoverItem[]): Promise<void> {
+  const items = [...(await fromTimeline(tx.store, before)), ...news];
   if (items.length === 0) return;
   // The task guards its handover, since the two are always written together.
   const [stored] = before.story ? await tx.values([storyKey(idOf(after))]) : [];

@@ -115,7 +115,9 @@ export async function addresseesIn(store: Store, lane: Lane): Promise<string[]> 
   }
 }
 
-export const counterOf = (state: TaskState): string => `tasks.${state}`;
+// Made once, as a field's name that is put together anew is slow to look up.
+const stateCounters = Object.fromEntries(taskStates.map((state) => [state, `tasks.${state}`]));
+export const counterOf = (state: TaskState): string => stateCounters[state] as string;
 
 const OPEN = "open.";
 export const openCounterOf = (assigner: string): string => OPEN + assigner;

@@ -9,8 +9,15 @@ export class ServerClock {
   private sample = { server: 0, ticks: -Infinity, wall: 0 };
   private latest = 0;
 
-  /** `asked` is from `performance.now()`. */
-  set(server: number, asked: number): void {
+  constructor(private readonly offset: () => number) {}
+
+  /** Call it as a request is sent, and what it returns with the time in the reply. */
+  timeReply(): (now: number) => void {
+    const [asked, offset] = [performance.now(), this.offset()];
+    return (now) => this.set(now - offset, asked);
+  }
+
+  private set(server: number, asked: number): void {
     // Replies overtake one another by a little. More than that, and the server's clock was set back.
     if (server > this.latest || this.latest - server > SET_BACK_MS) this.latest = server;
     const ticks = performance.now();
@@ -23,6 +30,6 @@ export class ServerClock {
     const elapsed = performance.now() - ticks;
     // The two clocks part when the machine sleeps.
     if (elapsed > TRUSTED_MS || Math.abs(Date.now() - wall - elapsed) > SLOWEST_REPLY_MS) return undefined;
-    return Math.max(this.latest, Math.floor(server + elapsed));
+    return Math.max(this.latest, Math.floor(server + elapsed)) + this.offset();
   }
 }

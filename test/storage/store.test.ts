@@ -1,0 +1,29 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { scratchFolder } from "../support/scratch.js";
+import { openForTest } from "../support/server.js";
+
+const openAt = (path) => openForTest({ path, backend: "sqlite", durability: "process" });
+
+test("a writer that never pauses lets timers run, even where the date stands still", async () => {
+  const memory = await openAt(scratchFolder());
+  await memory.write({ key: "k", value: 0 });
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => vi.useRealTimers());
+  let [turns, writes] = [0, 0];
+  const count = () => ++turns < 20 && setImmediate(count);
+  setImmediate(count);
+  while (turns < 20 && writes < 2000) await memory.write({ key: "k", value: ++writes });
+  expect(turns).toBe(20);
+});
+
+test("processes take turns once they conflict, and not because one's own calls do", async () => {
+  const path = scratchFolder();
+  const [one, other] = [await openAt(path), await openAt(path)];
+  const race = (memories) => Promise.all(memories.map((memory) => memory.increment({ key: "n" })));
+  const takesTurns = () => existsSync(join(path, ".memory-sync.turn"));
+  await race([one, one, one, one]);
+  expect(takesTurns()).toBe(false);
+  await expect.poll(() => race([one, other, one, other]).then(takesTurns)).toBe(true);
+});
