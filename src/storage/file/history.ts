@@ -1,5 +1,6 @@
 import { isUserKey } from "../key-space.js";
-import { type Position, renumbering } from "../local/history-guard.js";
+import type { Position } from "../local/history-guard.js";
+import { renumbering } from "../replaced-store.js";
 import { type Document, emptyDocument, FORMAT } from "./document.js";
 import { listingOf, listingRow, loggedOf, loggedRow } from "./own-rows.js";
 import type { Row, Section } from "./section.js";

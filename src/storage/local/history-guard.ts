@@ -1,3 +1,5 @@
+import { replacedNotices } from "../replaced-store.js";
+
 /** How far a store had got when it was seen. */
 export interface Position {
   id: string;
@@ -8,8 +10,7 @@ export interface Position {
 
 /**
  * Notices that a local store no longer continues the history that was seen in it: it was restored, made anew or
- * reset by git. Its revisions would then be given twice. The cure is to move all of them above any that a caller can
- * hold, so that every earlier cursor has expired and every earlier `if_revision` conflicts.
+ * reset by git. Its backend then renumbers it.
  */
 export class HistoryGuard<Seen extends Position> {
   private seen: Seen | undefined;
@@ -41,21 +42,11 @@ export class HistoryGuard<Seen extends Position> {
   saw(now: Seen, hasJustRenumbered = false): void {
     const wasRenumbered = hasJustRenumbered || (this.revision > 0 && now.renumbered > this.revision);
     this.seen = now;
-    if (wasRenumbered) this.tell("Its revisions were renumbered, so read again whatever you had read.");
+    if (wasRenumbered) this.notify(replacedNotices(this.file).renumbered);
   }
 
   /** For a process that cannot write. */
   cannotRenumber(): void {
-    this.tell("This process cannot write there, so revisions that it showed earlier may now mean other changes.");
+    this.notify(replacedNotices(this.file).notRenumbered);
   }
-
-  private tell(consequence: string): void {
-    this.notify(`${this.file} was replaced by another copy. Later changes that it lacks are gone. ${consequence}`);
-  }
-}
-
-/** What to add to each revision, given the lowest that is in use. It keeps the numbers as small as they can be. */
-export function renumbering(lostThrough: number, head: number, floor: number, lowestEntry: number) {
-  const renumbered = Math.max(lostThrough, head) + 1;
-  return { renumbered, offset: renumbered - Math.min(floor, lowestEntry - 1) };
 }

@@ -2,6 +2,7 @@ import { hasCode } from "../../errors.js";
 import type { Entry, Page, Picked, PickRequest, Range, Read } from "../backend.js";
 import { plainArray, textArray } from "./arrays.js";
 import type { Database } from "./database.js";
+import type { RestoreGuard } from "./restore-guard.js";
 import { isFull, rowLimit } from "./rows.js";
 import type { ServerClock } from "./server-clock.js";
 
@@ -35,6 +36,7 @@ export class BatchedReads {
 
   constructor(
     private readonly database: Database,
+    private readonly guard: RestoreGuard,
     private readonly clockOffset: () => number,
     private readonly clock: ServerClock,
   ) {}
@@ -98,11 +100,12 @@ export class BatchedReads {
     const keys = [...places.keys()];
     const values = [this.clockOffset(), textArray(keys), ...(scans.length > 0 ? scanArguments(scans) : [])];
     const picking = pick ? [values[0], ...pickArguments(pick.question, this.holder)] : [];
-    const statement = () =>
+    const statement = (where: string) =>
       database.callOf("read_entries", values.length) +
-      (pick ? ` UNION ALL ${database.callOf("pick", picking.length, values.length)}` : "");
+      where +
+      (pick ? ` UNION ALL ${database.callOf("pick", picking.length, values.length)}${where}` : "");
     const noteTime = this.clock.timeReply();
-    const rows = await database.query<Row>(statement, [...values, ...picking]);
+    const rows = await this.guard.query<Row>(statement, [...values, ...picking]);
 
     const now = (rows[0] as Row)[5];
     noteTime(now);
@@ -117,6 +120,7 @@ export class BatchedReads {
       const row = rows[at] as Row;
       const [asked, scanned] = row;
       const entry = entryOf(scanned ?? (keys[asked - 1] as string), row);
+      this.guard.saw(entry.revision, entry.time);
       if (asked > 0) found[asked - 1] = entry;
       else pages[-asked - 1]?.push(entry);
     }

@@ -28,6 +28,9 @@ export class CommitListener {
     return () => void this.listeners.delete(subscription);
   }
 
+  /** The channel is named after the store's tables, so new ones have another. */
+  readonly listenAnew = (): void => this.client && this.lose(this.client);
+
   close(): void {
     const { client } = this;
     this.client = undefined;

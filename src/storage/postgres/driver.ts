@@ -13,7 +13,8 @@ export const driver: Driver<PostgresLocation> = {
   async open({ url }, options, create) {
     const database = takeKept(url) ?? new Database(parseAddress(url));
     try {
-      if (await setUp(database, create, clockOffsetOf(options))) return new PostgresBackend(database, options);
+      const origin = await setUp(database, create, clockOffsetOf(options));
+      if (origin) return new PostgresBackend(database, options, origin);
     } catch (error) {
       await database.close();
       throw error;

@@ -27,6 +27,7 @@ import { FORMAT } from "./format.js";
 import { layOut, type Outcomes, resultsOf } from "./group-layout.js";
 import { inspect } from "./inspect.js";
 import { load, seal } from "./moving.js";
+import { type Origin, RestoreGuard } from "./restore-guard.js";
 import { type ChangeRow, changesOf, isFull, rowLimit } from "./rows.js";
 import { ServerClock } from "./server-clock.js";
 import { upgrade } from "./set-up.js";
@@ -34,6 +35,7 @@ import { isolatedSnapshot } from "./snapshot.js";
 import { BackgroundVacuum, compact } from "./vacuum.js";
 
 export class PostgresBackend implements Backend {
+  private readonly guard: RestoreGuard;
   private readonly clock: ServerClock;
   private readonly reads: BatchedReads;
   private readonly listener: CommitListener;
@@ -45,12 +47,14 @@ export class PostgresBackend implements Backend {
   constructor(
     private readonly database: Database,
     private readonly options: BackendOptions,
+    origin: Origin,
   ) {
+    this.listener = new CommitListener(database);
+    this.guard = new RestoreGuard(database, origin, options.notify, this.listener.listenAnew);
     const clockOffset = () => clockOffsetOf(options);
     this.clock = new ServerClock(clockOffset);
-    this.reads = new BatchedReads(database, clockOffset, this.clock);
+    this.reads = new BatchedReads(database, this.guard, clockOffset, this.clock);
     this.vacuum = new BackgroundVacuum(database);
-    this.listener = new CommitListener(database);
   }
 
   get(keys: readonly string[]): Promise<Read> {
@@ -87,7 +91,12 @@ export class PostgresBackend implements Backend {
     if (vacuumDue) this.vacuum.start(vacuumDue);
     const outcomes: Outcomes = JSON.parse(answer);
     noteTime(outcomes[0]);
-    return resultsOf(group, outcomes);
+    const results = resultsOf(group, outcomes);
+    for (const [at, result] of results.entries()) {
+      const isLogged = result.ok && group[at]?.writes.some(({ quiet }) => !quiet);
+      this.guard.saw(result.revision, isLogged ? result.time : 0);
+    }
+    return results;
   }
 
   estimateTime(): number | undefined {
@@ -99,18 +108,14 @@ export class PostgresBackend implements Backend {
   }
 
   async changes({ after, limit, start, end }: ChangeQuery): Promise<ChangePage> {
-    const { head, changes } = changesOf(
-      await this.database.call<ChangeRow>("read_changes", [after, rowLimit(limit), start, end]),
-    );
+    const { head, changes } = await this.readLog("read_changes", [after, rowLimit(limit), start, end]);
     const last = changes.at(-1)?.revision ?? after;
     const more = last < head && isFull(changes, limit);
     return { changes, cursor: more ? last : head, more };
   }
 
   async history(key: string, { before, limit }: { before?: number; limit: number }) {
-    const { changes } = changesOf(
-      await this.database.call<ChangeRow>("read_history", [key, before, rowLimit(limit + 1)]),
-    );
+    const { changes } = await this.readLog("read_history", [key, before, rowLimit(limit + 1)]);
     return { changes: changes.slice(0, limit), more: isFull(changes, limit + 1) };
   }
 
@@ -121,12 +126,15 @@ export class PostgresBackend implements Backend {
   async head(): Promise<Head> {
     const values = [clockOffsetOf(this.options)];
     const [id, revision, floor, now] = await this.one<[string, number, number, number]>("read_head", values);
+    this.guard.saw(revision);
     return { id, revision, floor, now };
   }
 
   async summary(): Promise<Summary> {
-    const [summary] = await this.one<[string]>("summary", [clockOffsetOf(this.options)]);
-    return JSON.parse(summary);
+    const [text] = await this.one<[string]>("summary", [clockOffsetOf(this.options)]);
+    const summary: Summary = JSON.parse(text);
+    this.guard.saw(summary.revision);
+    return summary;
   }
 
   async countReads(counts: readonly ReadCount[]): Promise<void> {
@@ -177,13 +185,20 @@ export class PostgresBackend implements Backend {
     return this.database.close();
   }
 
+  private async readLog(name: string, values: unknown[]) {
+    const log = changesOf(await this.guard.call<ChangeRow>(name, values));
+    this.guard.saw(log.head);
+    for (const { revision, time } of log.changes) this.guard.saw(revision, time);
+    return log;
+  }
+
   private writeSettings(): unknown[] {
     const { durability, history = limits.history.postgres } = this.options;
     return [clockOffsetOf(this.options), durability === "disk", history, limits.historyBytes.postgres];
   }
 
   private async one<Row extends unknown[]>(name: string, values: unknown[], options?: CallOptions): Promise<Row> {
-    return (await this.database.call<Row>(name, values, options))[0] as Row;
+    return (await this.guard.call<Row>(name, values, options))[0] as Row;
   }
 }
 

@@ -2,6 +2,7 @@ import { MemorySyncError } from "../../errors.js";
 import { newerFormat } from "../storage-errors.js";
 import type { Database, Query } from "./database.js";
 import { FORMAT, functionName, versionedFunctions } from "./format.js";
+import { type Origin, originIn } from "./restore-guard.js";
 import { commitFunction } from "./sql/commit-function.js";
 import { filterIndexFunctions } from "./sql/filter-indexes.js";
 import { headFunctions } from "./sql/head-functions.js";
@@ -15,15 +16,15 @@ const OLDEST_SERVER = 14;
 const functions =
   headFunctions + filterIndexFunctions + upkeepFunctions + readFunctions + commitFunction + reserveFunctions;
 
-/** Resolves to whether there is a store, having created or upgraded it if asked to. */
-export async function setUp(database: Database, create: boolean, clockOffset: number): Promise<boolean> {
+/** Undefined if there is no store. It creates or upgrades one if asked to. */
+export async function setUp(database: Database, create: boolean, clockOffset: number): Promise<Origin | undefined> {
   if (!(await survey(database, database.query.bind(database))).hasStore) {
-    if (!create) return false;
+    if (!create) return undefined;
     await createStore(database, clockOffset);
   }
-  await checkStore(database);
+  const origin = await checkStore(database);
   if (create) await upgrade(database);
-  return true;
+  return origin;
 }
 
 /** Comes before the first write. Until then an older store is read as it is, and older processes go on using it. */
@@ -46,9 +47,11 @@ export async function upgrade(database: Database): Promise<void> {
   }
 }
 
-async function checkStore(database: Database): Promise<void> {
+async function checkStore(database: Database): Promise<Origin> {
   const { schema, quotedSchema, shown } = database.address;
-  const [row] = await database.query<[number]>(`SELECT format FROM ${quotedSchema}.store_head`);
+  const [row] = await database.query<[number, ...Origin]>(
+    `SELECT format, ${originIn(quotedSchema)} FROM ${quotedSchema}.store_head`,
+  );
   const place = `The store at ${shown}`;
   if (!row) throw new MemorySyncError("corrupt", `${place} has lost its head row. Restore it from a backup.`);
   if (row[0] > FORMAT) throw newerFormat(place, row[0], FORMAT);
@@ -58,6 +61,7 @@ async function checkStore(database: Database): Promise<void> {
     const message = `${place} was created in a schema of another name, and its functions still use that one. Rename the schema back. To give a store a new name, migrate it.`;
     throw new MemorySyncError("unavailable", message);
   }
+  return [row[1], row[2]];
 }
 
 async function survey({ address }: Database, query: Query) {

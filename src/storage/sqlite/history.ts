@@ -1,4 +1,5 @@
-import { type Position, renumbering } from "../local/history-guard.js";
+import type { Position } from "../local/history-guard.js";
+import { renumbering } from "../replaced-store.js";
 import type { Connection } from "./connection.js";
 import type { State } from "./session.js";
 

@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { parseAddress } from "../../../src/storage/postgres/address.js";
 import { Database } from "../../../src/storage/postgres/database.js";
 import { PostgresBackend } from "../../../src/storage/postgres/postgres-backend.js";
+import { setUp } from "../../../src/storage/postgres/set-up.js";
 import { MovedStoreError } from "../../../src/storage/storage-errors.js";
 import { cuttingProxy } from "../../support/cutting-proxy.js";
 import { postgresPrograms } from "../../support/postgres-cluster.mjs";
@@ -40,9 +41,8 @@ async function handleWithTimeouts({ url }, timeouts) {
     silenceMs: 60_000,
     ...timeouts,
   });
-  const handle = new PostgresBackend(database, { durability: "disk", notify() {} });
+  const handle = new PostgresBackend(database, { durability: "disk", notify() {} }, await setUp(database, false, 0));
   onTestFinished(() => handle.close());
-  await handle.head();
   return handle;
 }
 
