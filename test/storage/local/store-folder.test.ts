@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { renameOver } from "../../../src/storage/local/rename-over.js";
 import { STORE_FILES } from "../../../src/storage/location.js";
 import { runCommand } from "../../support/command.js";
 import { codeOf } from "../../support/doors.js";
@@ -53,9 +52,9 @@ test.each([
   ["win32", "EPERM", true],
   ["win32", "ENOENT", false],
   ["linux", "EPERM", false],
-])("on %s, a rename that twice fails with %s is tried again: %s", (platform, code, lands) => {
-  const [from, to] = ["from", "to"].map((name) => join(scratchFolder(), name));
-  fs.writeFileSync(from, "");
+])("on %s, a write whose rename twice fails with %s lands: %s", async (platform, code, lands) => {
+  const memory = await openForTest(newStore("file"));
+  await memory.write({ key: "a", value: "old" });
   const refuse = () => {
     throw Object.assign(new Error(code), { code });
   };
@@ -63,11 +62,12 @@ test.each([
     vi.spyOn(fs, "renameSync").mockImplementationOnce(refuse).mockImplementationOnce(refuse),
     vi.spyOn(process, "platform", "get").mockReturnValue(platform),
   ];
-  try {
-    if (lands) renameOver(from, to);
-    else expect(() => renameOver(from, to)).toThrow(code);
-  } finally {
-    for (const spy of spies) spy.mockRestore();
-  }
-  expect(fs.existsSync(to)).toBe(lands);
+  const failure = await memory.write({ key: "a", value: "new" }).then(
+    () => undefined,
+    (error) => error.code,
+  );
+  for (const spy of spies) spy.mockRestore();
+  expect([failure, (await memory.read({ key: "a" })).value]).toEqual(
+    lands ? [undefined, "new"] : ["unavailable", "old"],
+  );
 });
