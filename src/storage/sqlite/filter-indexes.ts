@@ -11,7 +11,7 @@ const AGENT_INDEX = "SELECT sql FROM file.sqlite_schema WHERE name = 'entries_by
 const KEYS = "SELECT total(keys) FROM tallies";
 const AGENTS_FROM = "SELECT agent, keys FROM tallies WHERE keys >= ? ORDER BY agent";
 
-const isUserKey = (key: string) => `unicode(${key}) <> 1`;
+export const isUserKeyIn = (key: string) => `unicode(${key}) <> 1`;
 const isNot = (agent: string) => `agent <> CAST(x'${Buffer.from(agent).toString("hex")}' AS TEXT)`;
 
 /** What the index by agent asks of an entry, or nothing if there is no index. */
@@ -26,12 +26,12 @@ export function indexIfLarge(db: Connection): void {
     .sql(AGENTS_FROM)
     .all<[string, number]>((total * COMMON_SHARE) / 2)
     .filter(([agent, keys]) => keys >= total * COMMON_SHARE || present.includes(isNot(agent)));
-  const wanted = [isUserKey("key"), ...common.map(([agent]) => isNot(agent))].join(" AND ");
+  const wanted = [isUserKeyIn("key"), ...common.map(([agent]) => isNot(agent))].join(" AND ");
   if (wanted === present.join(" AND ")) return;
   db.exec(`DROP INDEX IF EXISTS file.entries_by_agent;
     CREATE INDEX file.entries_by_agent ON entries (agent, key) WHERE ${wanted};
     CREATE INDEX IF NOT EXISTS file.entries_by_type ON entries (type, key, agent)
-      WHERE type IS NOT NULL AND ${isUserKey("key")}`);
+      WHERE type IS NOT NULL AND ${isUserKeyIn("key")}`);
 }
 
 /**
@@ -43,9 +43,9 @@ export function indexConditions(
   table: string,
   { agent, type }: Pick<Range, "agent" | "type">,
 ): string[] {
-  if (type !== undefined) return [isUserKey(`${table}.key`)];
+  if (type !== undefined) return [isUserKeyIn(`${table}.key`)];
   if (agent === undefined) return [];
   const [hasIndex, ...others] = agentConditions(db);
   if (!hasIndex || others.includes(isNot(agent))) return [];
-  return [isUserKey(`${table}.key`), ...others.map((condition) => `${table}.${condition}`)];
+  return [isUserKeyIn(`${table}.key`), ...others.map((condition) => `${table}.${condition}`)];
 }

@@ -3,7 +3,7 @@ import type { Change, Entry, SnapshotItem } from "../backend.js";
 import { isUserKey } from "../key-space.js";
 import { targetNotEmpty } from "../storage-errors.js";
 import { BulkInsert } from "./bulk-insert.js";
-import { indexIfLarge } from "./filter-indexes.js";
+import { indexIfLarge, isUserKeyIn } from "./filter-indexes.js";
 import type { Session } from "./session.js";
 import { sizeOf, Totals } from "./totals.js";
 import { ADD_COUNTER } from "./writer.js";
@@ -11,7 +11,7 @@ import { ADD_COUNTER } from "./writer.js";
 const HOLDS_DATA = "SELECT EXISTS (SELECT 1 FROM entries) OR EXISTS (SELECT 1 FROM log)";
 // At once and in order: one by one, each would land on another page.
 const END_CHAINS = `INSERT OR FAIL INTO chain_ends
-  SELECT key, revision FROM log WHERE revision > 0 AND unicode(key) IS NOT 1 ORDER BY key, revision`;
+  SELECT key, revision FROM log WHERE revision > 0 AND ${isUserKeyIn("key")} ORDER BY key, revision`;
 const COMPLETE_ROW = "UPDATE log SET value = ?, time = ?, expires_at = ? WHERE revision = ?";
 
 /** A loaded entry need not match a change, so its value gets a log row below every floor. Counting up appends. */

@@ -43,6 +43,14 @@ describe.each(backends)("on $name", ({ fresh }) => {
 });
 
 describe("which work starts", () => {
+  test("an agent that cannot be registered is named, and stops no other", async () => {
+    const { gateway, assign } = await fleetOn(newStore(), {}, ["*broadcast*", "builder"]);
+    await assign("t");
+    await gateway.step();
+    expect(startedOn(gateway)).toEqual(["builder t"]);
+    expect(gateway.warnings).toEqual([expect.stringContaining("Dispatch failed for *broadcast*")]);
+  });
+
   test("the most urgent goes first, and a dependant waits for its dependency", async () => {
     const { gateway, assign } = await fleetOn(newStore(), { dispatch: { maxConcurrent: 1 } });
     await assign("plain");

@@ -111,6 +111,23 @@ describe.each(twoDoors)("time limits on $name", (door) => {
     expect(await builder.task.attempt(held)).toMatchObject({ standing: "lost", reason: "lapsed" });
   });
 
+  test("a claim that finds nothing names its own next task's time, behind any number of others'", async () => {
+    const { memory, builder, assign } = await openFleet(door);
+    const inHours = (hours) => new Date(Date.now() + hours * 3_600_000).toISOString();
+    const others = Array.from({ length: 250 }, (_, n) => ({ task_id: `other-${n}` }));
+    const common = { assigned_to: "research", title: "t", description: "", not_before: inHours(1) };
+    await memory.task.assign({ ...common, tasks: others });
+    await memory.agent.register({ id: "builder", roles: ["crew"] });
+    await memory.agent.register({ id: "auditor", roles: ["crew"] });
+    const due = inHours(3);
+    await assign("to review", { assigned_to: "crew", review_by: "builder", not_before: inHours(2) });
+    await assign("shared", { assigned_to: "crew", not_before: due });
+    await assign("own", { not_before: inHours(4) });
+    expect((await failure(builder.task.claim())).details).toMatchObject({ reason: "due_later", available_at: due });
+    await memory.task.cancel({ task_ids: ["shared", "own"] });
+    expect((await failure(builder.task.claim())).details.reason).toBe("empty");
+  });
+
   test("failed with retry_after spends an attempt and comes back then, until none is left", async () => {
     const { builder, assign, pass } = await openFleet(door);
     await assign("t", { max_attempts: 2 });

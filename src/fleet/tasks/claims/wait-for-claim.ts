@@ -14,9 +14,7 @@ import { quoted, Refusal } from "../../refusal.js";
 import { timeOfEarliestFirst } from "../../sort-keys.js";
 import { abridgeClaim } from "../changes/abridge.js";
 import { byTheClock } from "../changes/due.js";
-import { mapTasks } from "../entries/task-entries.js";
-import { delayKeys, indexKeys } from "../entries/task-index.js";
-import { whyNotTheirs } from "../rules/availability.js";
+import { dueKeys } from "../entries/task-index.js";
 import { describeStop, stepOn } from "../rules/refusals.js";
 import { LANDING } from "../task.js";
 import { type Claim, claimIn, endSpentLease, NextClaim } from "./claim-task.js";
@@ -80,28 +78,17 @@ export async function claimTask(call: Call, { task_id, lease, wait = 0, defer_su
   throw new MemorySyncError("not_found", `There is nothing for ${agent} to claim.${why && ` ${why}`}`, details);
 }
 
-/** How many delayed tasks are looked at for one of the agent's: first, and then if those were others'. */
-const DELAYS_LOOKED_AT = [4, 200];
-
 async function nextDue({ roster, store }: Engine, agent: string): Promise<string | undefined> {
-  const names = await roster.namesOf(agent);
-  const lanes = ["waiting", "review_later"].flatMap((lane) =>
-    names.map((name) => indexKeys.range(lane, keyPart(name))),
-  );
-  const heads = await Promise.all(lanes.map((range) => store.scan({ ...range, limit: 1 })));
-  if (heads.every(({ entries }) => entries.length === 0)) return undefined;
-  for (const limit of DELAYS_LOOKED_AT) {
-    const { entries, more } = await store.scan({ ...delayKeys.range(), limit });
-    const isTheirs = await mapTasks(
-      store,
-      entries.map(({ value }) => JSON.parse(value)),
-      (task, now) => task && !whyNotTheirs(task, { agent, names, now }),
-    );
-    const first = entries[isTheirs.indexOf(true)];
-    if (first) return formatTime(timeOfEarliestFirst(delayKeys.partsOf(first.key)[0] as string));
-    if (!more) break;
+  async function firstFor(name: string): Promise<number> {
+    const range = dueKeys.range(keyPart(name));
+    for await (const page of store.pages(range, 10)) {
+      const first = page.find(({ value }) => !JSON.parse(value).includes(agent));
+      if (first) return timeOfEarliestFirst(first.key.slice(range.start.length));
+    }
+    return Infinity;
   }
-  return undefined;
+  const time = Math.min(...(await Promise.all((await roster.namesOf(agent)).map(firstFor))));
+  return time === Infinity ? undefined : formatTime(time);
 }
 
 async function whyNothing({ engine }: Call, agent: string, wait: number): Promise<[string, ErrorDetails]> {

@@ -109,9 +109,9 @@ const countsAsOpen = (task: Task | undefined) =>
 function reindex(tx: Transaction, before: Task | undefined, after: Task | undefined): void {
   const [old, next] = [before ? indexKeysOf(before) : [], after ? indexKeysOf(after) : []];
   for (const key of old) if (!next.includes(key)) tx.writeQuietly(key, null);
-  for (const [at, key] of next.entries()) {
-    const value = indexValueOf(after as Task, at);
-    if (!before?.v || !old.includes(key) || value !== indexValueOf(before, at)) tx.writeQuietly(key, value);
+  for (const key of next) {
+    const value = indexValueOf(after as Task, key);
+    if (!before?.v || !old.includes(key) || value !== indexValueOf(before, key)) tx.writeQuietly(key, value);
   }
   if (before?.state !== after?.state) {
     if (before) tx.count(counterOf(before.state), -1);

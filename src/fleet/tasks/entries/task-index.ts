@@ -16,6 +16,9 @@ export const indexKeys = new KeySpace("queue");
 /** Unheld tasks in order of `availableAt`. A claim looks at the first, however many are not yet due. */
 export const delayKeys = new KeySpace("delay");
 
+/** The same by addressee, with who may not claim each, to tell an agent when its own next task is due. */
+export const dueKeys = new KeySpace("due");
+
 /** Open tasks in order of deadline, until the operator has been told. */
 export const deadlineKeys = new KeySpace("deadline");
 
@@ -35,12 +38,16 @@ function laneOf(task: Task): Lane {
 /** The keys that lead to a task: that of its lane first, then those of its times and its schedule. */
 export function indexKeysOf(task: Task): string[] {
   const id = keyPart(idOf(task));
+  const addressee = keyPart(addresseeOf(task));
   let position = task.rank;
   if (isFinished(task)) position = latestFirst(task.finished);
   else if (task.leaseEnd !== undefined) position = earliestFirst(task.leaseEnd) + task.rank;
-  const keys = [indexKeys.key(laneOf(task), keyPart(addresseeOf(task)), position, id)];
+  const keys = [indexKeys.key(laneOf(task), addressee, position, id)];
   const available = task.holder === undefined ? availableAt(task) : undefined;
-  if (available !== undefined) keys.push(delayKeys.key(earliestFirst(Math.ceil(available)), id));
+  if (available !== undefined) {
+    const time = earliestFirst(Math.ceil(available));
+    keys.push(delayKeys.key(time, id), dueKeys.key(addressee, time, id));
+  }
   if (task.due !== undefined && task.v && !isFinished(task) && !task.told?.overdue) {
     keys.push(deadlineKeys.key(earliestFirst(task.due + 1), id));
   }
@@ -48,9 +55,9 @@ export function indexKeysOf(task: Task): string[] {
   return keys;
 }
 
-/** Of the key at that place. A lane's row has what scans need to know without reading the task. */
-export function indexValueOf(task: Task, place: number): string {
-  if (place > 0) return JSON.stringify(idOf(task));
+/** Of one of those keys. A lane's row has what scans need to know without reading the task. */
+export function indexValueOf(task: Task, key: string): string {
+  if (!indexKeys.has(key)) return JSON.stringify(dueKeys.has(key) ? barredFrom(task) : idOf(task));
   const { task_id, assigned_to, assigned_by } = task.assignment;
   const row = [
     task_id,
