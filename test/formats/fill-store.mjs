@@ -6,6 +6,7 @@ export async function fillStore(memory, pass) {
   await fillRecords(memory);
   await fillTasks(memory, pass);
   await fillMail(memory);
+  await fillSinceFormat2(memory);
 }
 
 async function fillKeys(research, pass) {
@@ -117,4 +118,31 @@ async function fillMail(memory) {
   await send(coordinator, "thanks", "builder-2", { reply_to: "answer" });
   await send(coordinator, "to all", "*broadcast*", { priority: "critical" });
   await builder.mail.ack({ message_id: "to all" });
+}
+
+/** Under agents of their own, so that the rest can be asked of every format. */
+async function fillSinceFormat2(memory) {
+  for (const id of ["foreman", "joiner", "idler"]) await memory.agent.register({ id });
+  const [foreman, joiner] = ["foreman", "joiner"].map(memory.as);
+  const assign = (task_id, fields) =>
+    foreman.task.assign({ task_id, assigned_to: "joiner", title: task_id, description: "", ...fields });
+  const claim = (task_id, fields) => joiner.task.claim({ task_id, lease: 3600, ...fields });
+
+  await assign("delayed", { not_before: new Date(Date.now() + 7_200_000).toISOString() });
+  await assign("yearly", { repeat: "0 9 1 1 *", timezone: "Europe/Paris" });
+  await assign("parent", { timeout: 7200, review_by: ["foreman", "operator"] });
+  await claim("parent");
+  await assign("child", { parent: "parent" });
+  await foreman.task.note({ task_id: "parent", message: "Use dowels" });
+  await joiner.task.update({ task_id: "parent", status: "completed", usage: { tokens: 1200, cost_usd: 0.25 } });
+  await claim("child");
+  await assign("to land");
+  await claim("to land", { defer_submit: true });
+  await joiner.task.update({ task_id: "to land", status: "completed" });
+  await joiner.task.submit({ task_id: "to land", attempt: 1, branch: { name: "fleet/a", commit: "0".repeat(40) } });
+  await assign("paused", { assigned_to: "idler" });
+  await memory.pause({ target: "idler" });
+  const finding = { topic: "Screws", confidence: 0.5, sources: [] };
+  const { key } = await joiner.finding.share({ ...finding, summary: "Brass holds" });
+  await joiner.finding.share({ ...finding, summary: "Brass snaps", supersedes: [key] });
 }

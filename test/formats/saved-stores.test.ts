@@ -48,6 +48,31 @@ describe.each(formats.filter((format) => hasDatabase() || !format.startsWith("po
       expect((await memory.search({ query: "birch sags", match: "all" })).results).toHaveLength(1);
     });
 
+    if (!format.endsWith("-1"))
+      test("carries on with delays, subtasks, stages, pauses and corrections", async () => {
+        const store = await restore(format);
+        const memory = await openForTest(store);
+        const joiner = memory.as("joiner");
+        const { available_at } = (await memory.task.show({ task_id: "delayed" })).task;
+        await expect(joiner.task.claim()).rejects.toMatchObject({ details: { available_at } });
+        await expect(memory.as("idler").task.claim()).rejects.toMatchObject({ details: { reason: "paused" } });
+        const { next_claim } = await joiner.task.update({ task_id: "child", status: "completed", claim_next: true });
+        expect(next_claim).toMatchObject({
+          task: { task_id: "parent", stages: ["foreman", "operator"], usage: { tokens: 1200 } },
+          context: { subtasks: [{ task_id: "child" }], handover: [{ message: "Use dowels" }] },
+        });
+        expect((await memory.as("landing").task.claim()).task.branch.name).toBe("fleet/a");
+        const again = await joiner.finding.share({
+          topic: "Screws",
+          summary: "Brass holds",
+          confidence: 1,
+          sources: [],
+        });
+        expect(again.warnings).toEqual([expect.stringContaining("It stays retired")]);
+        const later = await openForTest({ ...store, clockOffset: () => store.clockOffset() + 7_200_000 });
+        expect((await later.as("joiner").task.claim({ task_id: "delayed" })).attempt).toBe(1);
+      });
+
     test("carries on: a held task completes and frees its dependant, and leases, mail and schemas still act", async () => {
       const store = await restore(format);
       const memory = await openForTest(store);
@@ -61,7 +86,7 @@ describe.each(formats.filter((format) => hasDatabase() || !format.startsWith("po
       expect((await builder.task.claim({ task_id: "lapsed" })).attempt).toBe(2);
       expect((await auditor.task.claim()).task.task_id).toBe("in review");
       // An index entry that was left behind would list its task in the place of its old state.
-      const states = (await memory.task.list()).tasks.map(({ state }) => state).join(" ");
+      const states = (await memory.task.list({ assigned_by: "coordinator" })).tasks.map(({ state }) => state).join(" ");
       expect(states).toBe("in_progress in_progress blocked in_review ready failed completed completed cancelled");
 
       await builder.mail.ack({ message_id: "thanks" });
