@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { connect } from "../../src/doors/library/connect.js";
 import { scratchFolder } from "../support/scratch.js";
 import { openForTest } from "../support/server.js";
 
@@ -27,3 +29,17 @@ test("processes take turns once they conflict, and not because one's own calls d
   expect(takesTurns()).toBe(false);
   await expect.poll(() => race([one, other, one, other]).then(takesTurns)).toBe(true);
 });
+
+test("a call that starts again after a guess gives back its turn", async () => {
+  const store = await connect({ path: scratchFolder(), backend: "sqlite" }, { cwd: process.cwd(), env: {} });
+  const task = { task_id: "t", assigned_to: "builder", title: "t", description: "" };
+  await store.call("task.assign", task);
+  await store.engine.store.noteRival();
+  for (const _ of [1, 2]) {
+    expect((await store.call("task.assign", task)).existed).toBe(true);
+    await expect(store.call("task.assign", { ...task, title: "other" })).rejects.toThrow(/already exists/);
+    // Longer than a turn, so that the next call waits for this one's to end.
+    await sleep(40);
+  }
+  await store.close();
+}, 10_000);

@@ -22,6 +22,7 @@ export async function transact<T>(
   let turn: Turn | undefined;
   try {
     for (let mayGuess = true; ; mayGuess = false) {
+      turn?.leave();
       // A side commit is part of the turn of the call that it serves.
       turn = store.turn?.isContended && !call.isSide ? store.turn : undefined;
       if (turn) await turn.enter();
