@@ -16,7 +16,7 @@ const losses: Record<string, string> = {
   reassigned: "It was given to another agent.",
   answered: "Its question was answered, so it starts again.",
   handed_back: "Its program handed it back.",
-  removed: "It was removed.",
+  removed: "It was removed, or the store was restored.",
 };
 
 export const standingOf = ({ standing, reason }: Attempt): Standing =>

@@ -120,7 +120,7 @@ export class BatchedReads {
       const row = rows[at] as Row;
       const [asked, scanned] = row;
       const entry = entryOf(scanned ?? (keys[asked - 1] as string), row);
-      this.guard.saw(entry.revision, entry.time);
+      this.guard.saw(entry.revision, now, entry.time);
       if (asked > 0) found[asked - 1] = entry;
       else pages[-asked - 1]?.push(entry);
     }

@@ -5,6 +5,7 @@ import { backOff } from "../../time/back-off.js";
 import type { Address } from "./address.js";
 import {
   explain,
+  isBeingRestored,
   isBusy,
   isDisconnection,
   isMissingFunction,
@@ -26,7 +27,7 @@ export interface Timeouts {
   outageMs: number;
   /** The same for one that never has, where a mistyped URL is likelier than a restart. */
   firstContactMs: number;
-  /** How long a first write waits for a standby to give way to the primary. */
+  /** How long a first write waits for a standby to give way to the primary, and any call for a restore. */
   standbyMs: number;
   /** A connection that is silent for this long is taken for dead. It must outlast a wait for the store's lock. */
   silenceMs: number;
@@ -78,6 +79,9 @@ export const ignore = (): void => {};
 export class Database {
   /** The store's, as last seen. */
   format = FORMAT;
+  /** How many times a connection has been lost. */
+  disconnections = 0;
+  hasWritten = false;
   readonly settings: pg.ClientConfig;
   private readonly pool: pg.Pool;
   private readonly sessions = new Set<Session>();
@@ -85,7 +89,6 @@ export class Database {
   /** Emptied when one of them turns out to lead to a standby, as the others may too, and would read old data. */
   private readonly connections = new Set<pg.PoolClient>();
   private hasReached = false;
-  private hasWritten = false;
   private closing: Promise<void> | undefined;
 
   constructor(
@@ -102,7 +105,7 @@ export class Database {
     };
     this.pool = new pg.Pool({ ...this.settings, max: 8, idleTimeoutMillis: 30_000, allowExitOnIdle: true });
     // A broken connection fails its statement or leaves the pool. Unheard, its event would end the process.
-    this.pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
+    this.pool.on("error", () => this.disconnections++).on("connect", (client) => client.on("error", ignore));
     this.pool
       .on("connect", (client) => this.connections.add(client))
       .on("remove", (client) => this.connections.delete(client));
@@ -167,11 +170,11 @@ export class Database {
     for (let failures = 1; ; failures++) {
       const { format } = this;
       const { connectionString } = this.settings;
-      const text = typeof sql === "string" ? sql : sql();
-      const statement = { text, values, rowMode: "array", query_timeout: slow ? 0 : silenceMs } as const;
       let client: pg.PoolClient | undefined;
       try {
         client = await this.connect();
+        const text = typeof sql === "string" ? sql : sql();
+        const statement = { text, values, rowMode: "array", query_timeout: slow ? 0 : silenceMs } as const;
         const name = values.length > 0 ? await this.prepared.nameFor(client, statement) : undefined;
         const { rows } = await client.query({ name, ...statement });
         this.hasReached = true;
@@ -179,6 +182,7 @@ export class Database {
         return [client, rows] as const;
       } catch (error) {
         const disconnected = isDisconnection(error);
+        if (disconnected) this.disconnections++;
         if (isReadOnly(error)) this.connections.clear();
         client?.release(disconnected || isReadOnly(error));
         if (format < FORMAT && isMissingFunction(error)) {
@@ -186,6 +190,8 @@ export class Database {
           this.format = FORMAT;
           continue;
         }
+        // A dump of an older format may have been restored, which the next call then goes by.
+        if (isMissingFunction(error) && typeof sql !== "string") await this.readFormat().catch(ignore);
         const { unencrypted } = this.address;
         if (unencrypted && connectionString !== unencrypted && !this.hasReached && isTlsRefused(error)) {
           this.settings.connectionString = this.pool.options.connectionString = unencrypted;
@@ -204,10 +210,16 @@ export class Database {
     }
   }
 
+  private async readFormat(): Promise<void> {
+    const [row] = await this.query<[number]>(`SELECT format FROM ${this.address.quotedSchema}.store_head`);
+    this.format = Math.min(row?.[0] ?? FORMAT, FORMAT);
+  }
+
   private retryMs(error: unknown): number {
     const { outageMs, firstContactMs, standbyMs } = this.timeouts;
     if (isReadOnly(error)) return this.hasWritten ? outageMs : standbyMs;
     if (isDisconnection(error)) return this.hasReached ? outageMs : firstContactMs;
+    if (isBeingRestored(error)) return this.hasReached ? standbyMs : Number.NEGATIVE_INFINITY;
     return isBusy(error) ? outageMs : Number.NEGATIVE_INFINITY;
   }
 

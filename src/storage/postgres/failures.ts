@@ -17,6 +17,10 @@ export const isDisconnection = (error: unknown): boolean => /^(08...|57P0[125])$
 /** The server is a standby, or was made read-only, as happens for a moment in a failover. */
 export const isReadOnly = (error: unknown): boolean => stateOf(error) === "25006";
 
+/** The database, or a part of the store, is missing or has just been replaced. */
+export const isBeingRestored = (error: unknown): boolean =>
+  /^(3D000|3F000|42P01|P0002|XX000)$/.test(stateOf(error) ?? "");
+
 /** The server has no TLS, none that Node speaks, or a pg_hba.conf that wants this client unencrypted. */
 export const isTlsRefused = (error: unknown): boolean =>
   stateOf(error) === "28000" || (stateOf(error) === undefined && /\bSSL\b/.test(messageOf(error)));
@@ -40,7 +44,10 @@ const advice: [RegExp, string][] = [
   [/^3D000$/, "Create that database, or correct its name in the URL."],
   [/^42501$/, "Connect as the role that owns the store's schema. A new store needs CREATE on the database or schema."],
   [/^(42P07|42710|42723)$/, "That schema holds something else. Name a schema of its own with ?schema= in the URL."],
-  [/^(3F000|42P01|42883)$/, "The store was dropped, or upgraded by a newer memory-sync, while it was open."],
+  [
+    /^(3F000|42P01|42883|P0002)$/,
+    "The store was dropped, restored, or upgraded by a newer memory-sync, while it was open.",
+  ],
   [/^25006$/, "Point the URL at the primary server, as a role that may write."],
   [/^(57014|25P04)$/, "Raise statement_timeout and transaction_timeout for this role."],
   [/^53100$/, "Free some disk space on the server. Earlier data is whole."],
@@ -58,7 +65,7 @@ export function explain(error: unknown, place: string): MemorySyncError {
   if (code === raised.moved) return new MovedStoreError(place, JSON.parse(detail));
   if (code === raised.trimmed) return trimmedCursor(...(JSON.parse(detail) as [number, number]));
   const said = `PostgreSQL at ${place} answered: ${error.message}.`;
-  if (code.startsWith("XX00")) return new MemorySyncError("corrupt", `${said} Restore the database from a backup.`);
+  if (/^XX00[12]$/.test(code)) return new MemorySyncError("corrupt", `${said} Restore the database from a backup.`);
   if (code.startsWith("22")) return new MemorySyncError("invalid", `${said} Names hold no NUL, and counts are whole.`);
   if (code === "54000") return new MemorySyncError("too_large", `${said} Keep keys within ${limits.keyBytes} bytes.`);
   const next = advice.find(([states]) => states.test(code))?.[1] ?? "The server's log may say more.";

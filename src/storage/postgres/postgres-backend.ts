@@ -19,15 +19,16 @@ import type {
   Summary,
 } from "../backend.js";
 import { fillPage } from "../fill-page.js";
+import { refusalsOfEmptyStore } from "../replaced-store.js";
 import { plainArray, textArray } from "./arrays.js";
 import { BatchedReads } from "./batched-reads.js";
 import { CommitListener } from "./commit-listener.js";
-import type { CallOptions, Database } from "./database.js";
+import type { Database } from "./database.js";
 import { FORMAT } from "./format.js";
 import { layOut, type Outcomes, resultsOf } from "./group-layout.js";
 import { inspect } from "./inspect.js";
 import { load, seal } from "./moving.js";
-import { type Origin, RestoreGuard } from "./restore-guard.js";
+import { type GuardedOptions, type Origin, RestoreGuard } from "./restore-guard.js";
 import { type ChangeRow, changesOf, isFull, rowLimit } from "./rows.js";
 import { ServerClock } from "./server-clock.js";
 import { upgrade } from "./set-up.js";
@@ -84,9 +85,11 @@ export class PostgresBackend implements Backend {
     if (this.database.format < FORMAT) await upgrade(this.database);
     const values = [this.writer, ++this.turn, ...this.writeSettings(), ...layOut(group)];
     const noteTime = this.clock.timeReply();
-    const [answer, vacuumDue] = await this.one<[string, string | null]>("commit_group", values, {
-      write: "repeatable",
-    });
+    const refusals = refusalsOfEmptyStore(group);
+    const options = { write: "repeatable", ifEmptied: refusals ? "skip" : "renumber" } as const;
+    const [row] = await this.call<[string, string | null]>("commit_group", values, options);
+    if (!row) return refusals as CommitResult[];
+    const [answer, vacuumDue] = row;
     this.reads.isWriting = true;
     if (vacuumDue) this.vacuum.start(vacuumDue);
     const outcomes: Outcomes = JSON.parse(answer);
@@ -94,7 +97,7 @@ export class PostgresBackend implements Backend {
     const results = resultsOf(group, outcomes);
     for (const [at, result] of results.entries()) {
       const isLogged = result.ok && group[at]?.writes.some(({ quiet }) => !quiet);
-      this.guard.saw(result.revision, isLogged ? result.time : 0);
+      this.guard.saw(result.revision, outcomes[0], isLogged ? result.time : 0);
     }
     return results;
   }
@@ -126,14 +129,14 @@ export class PostgresBackend implements Backend {
   async head(): Promise<Head> {
     const values = [clockOffsetOf(this.options)];
     const [id, revision, floor, now] = await this.one<[string, number, number, number]>("read_head", values);
-    this.guard.saw(revision);
+    this.guard.saw(revision, now);
     return { id, revision, floor, now };
   }
 
   async summary(): Promise<Summary> {
     const [text] = await this.one<[string]>("summary", [clockOffsetOf(this.options)]);
     const summary: Summary = JSON.parse(text);
-    this.guard.saw(summary.revision);
+    this.guard.saw(summary.revision, summary.now);
     return summary;
   }
 
@@ -186,9 +189,13 @@ export class PostgresBackend implements Backend {
   }
 
   private async readLog(name: string, values: unknown[]) {
-    const log = changesOf(await this.guard.call<ChangeRow>(name, values));
-    this.guard.saw(log.head);
-    for (const { revision, time } of log.changes) this.guard.saw(revision, time);
+    const { database, guard } = this;
+    const clock = `(SELECT ${database.address.quotedSchema}.clock($${values.length + 1}))`;
+    const sql = (where: string) => `SELECT *, ${clock} FROM (${database.callOf(name, values.length)}${where}) log`;
+    const rows = await guard.query<[...ChangeRow, now: number]>(sql, [...values, clockOffsetOf(this.options)]);
+    const [log, now] = [changesOf(rows), rows[0]?.[9] as number];
+    guard.saw(log.head, now);
+    for (const { revision, time } of log.changes) guard.saw(revision, now, time);
     return log;
   }
 
@@ -197,8 +204,12 @@ export class PostgresBackend implements Backend {
     return [clockOffsetOf(this.options), durability === "disk", history, limits.historyBytes.postgres];
   }
 
-  private async one<Row extends unknown[]>(name: string, values: unknown[], options?: CallOptions): Promise<Row> {
-    return (await this.guard.call<Row>(name, values, options))[0] as Row;
+  private call<Row extends unknown[]>(name: string, values: unknown[], options?: GuardedOptions): Promise<Row[]> {
+    return this.guard.query((where) => this.database.callOf(name, values.length) + where, values, options);
+  }
+
+  private async one<Row extends unknown[]>(name: string, values: unknown[]): Promise<Row> {
+    return (await this.call<Row>(name, values))[0] as Row;
   }
 }
 

@@ -1,18 +1,31 @@
-import { hasCode } from "../../errors.js";
+import { hasCode, MemorySyncError } from "../../errors.js";
 import type { BackendOptions } from "../backend.js";
 import { renumbering, replacedNotices } from "../replaced-store.js";
 import type { CallOptions, Database, Query } from "./database.js";
 import { outcomeUnknown } from "./failures.js";
 
-/** Both change without a word to a client: the first when a dump is restored, and the second with the server. */
-export type Origin = [table: number, serverStart: number];
+/** Both change without a word to a client: the file of the store's head at a restore, and the other with the server. */
+export type Origin = [file: string, serverStart: number];
 
 export const originIn = (quotedSchema: string): [string, string] => [
-  `E'${quotedSchema.replace(/['\\]/g, "$&$&")}.store_head'::regclass::oid::bigint`,
+  `pg_relation_filepath(E'${quotedSchema.replace(/['\\]/g, "$&$&")}.store_head'::regclass)`,
   "floor(date_part('epoch', pg_postmaster_start_time()) * 1000)::bigint",
 ];
 
-type State = [...Origin, revision: number, floor: number, witnessTime: number | null];
+export interface GuardedOptions extends CallOptions {
+  /** A store that was made anew is left for an import to fill, unless the call would write to it. Reads `run`. */
+  ifEmptied?: "run" | "skip" | "renumber";
+}
+
+interface State {
+  origin: Origin;
+  revision: number;
+  floor: number;
+  /** The times of the change at the witness's revision, and of the last one up to the highest that was seen. */
+  witnessTime: number | null;
+  lastTime: number | null;
+  mayWrite: boolean;
+}
 
 /**
  * Notices that the store no longer continues the history that was seen in it, after a restore or a failover to a
@@ -20,11 +33,14 @@ type State = [...Origin, revision: number, floor: number, witnessTime: number | 
  * was last checked, and gives no rows on another.
  */
 export class RestoreGuard {
-  private revision = 0;
+  /** The highest revision that was seen, and a time on the store's clock by when it had been taken. */
+  private highest = { revision: 0, by: 0 };
   /** The latest logged change whose time is known. */
   private witness = { revision: 0, time: 0 };
-  private checking: Promise<string> | undefined;
-  private condition: string;
+  private checking: Promise<boolean> | undefined;
+  private where: string;
+  /** Recovery from a crash keeps the origin, and may lose commits that were not synced. */
+  private checkedDisconnections: number;
 
   constructor(
     private readonly database: Database,
@@ -32,93 +48,123 @@ export class RestoreGuard {
     private readonly notify: BackendOptions["notify"],
     private readonly onNewTables: () => void,
   ) {
-    this.condition = this.conditionFor(origin);
+    this.where = this.whereOn(origin);
+    this.checkedDisconnections = database.disconnections;
   }
 
   /** Told of each revision that a caller may come to hold. `time` is 0 unless that is a logged change's. */
-  saw(revision: number, time = 0): void {
-    if (revision > this.revision) this.revision = revision;
-    if (time > 0 && revision > this.witness.revision) this.witness = { revision, time };
+  saw(revision: number, now: number, time = 0): void {
+    const { highest, witness } = this;
+    if (revision > highest.revision) [highest.revision, highest.by] = [revision, Math.max(highest.by, now, time)];
+    if (time > 0 && revision > witness.revision) [witness.revision, witness.time] = [revision, time];
   }
 
-  call<Row extends unknown[]>(name: string, values: unknown[], options?: CallOptions): Promise<Row[]> {
-    return this.query((where) => this.database.callOf(name, values.length) + where, values, options);
-  }
-
-  /** For a statement that gives at least one row, unless its `where` fails. */
-  async query<Row extends unknown[]>(sql: (where: string) => string, values: unknown[], options: CallOptions = {}) {
-    const run = (condition: string) => this.database.query<Row>(() => sql(condition), values, options);
-    let rows = await run(this.condition);
+  /** For a statement that gives at least one row unless its `where` fails. No rows mean that it was skipped. */
+  async query<Row extends unknown[]>(sql: (where: string) => string, values: unknown[], options: GuardedOptions = {}) {
+    const { database } = this;
+    const { ifEmptied = "run", write } = options;
+    const { disconnections } = database;
+    const checked = () => sql(database.disconnections === this.checkedDisconnections ? this.where : " WHERE false");
+    let rows = await database.query<Row>(checked, values, options);
     try {
-      while (rows.length === 0) rows = await run(await this.checkInTurn(options.write === "repeatable"));
+      while (rows.length === 0) {
+        const isEmptied = await this.checkInTurn(ifEmptied === "renumber");
+        if (isEmptied && ifEmptied === "skip") break;
+        const whileEmpty = () => sql(` WHERE (SELECT revision FROM ${database.address.quotedSchema}.store_head) = 0`);
+        rows = await database.query<Row>(isEmptied ? whileEmpty : checked, values, options);
+      }
     } catch (error) {
-      // The server before this one may have taken it.
-      throw options.write && hasCode(error, "unavailable") && !error.details.moved_to ? outcomeUnknown(error) : error;
+      const mayHaveLanded = write && database.disconnections > disconnections && hasCode(error, "unavailable");
+      throw mayHaveLanded && !error.details.moved_to ? outcomeUnknown(error) : error;
     }
     return rows;
   }
 
-  private async checkInTurn(willWrite: boolean): Promise<string> {
-    if (this.checking) return this.checking.then(() => this.condition);
-    this.checking = this.check(willWrite);
-    return this.checking.finally(() => (this.checking = undefined));
+  private checkInTurn(willWrite: boolean): Promise<boolean> {
+    if (this.checking) return this.checking.then(() => false);
+    this.checking = this.check(willWrite).finally(() => (this.checking = undefined));
+    return this.checking;
   }
 
-  /** Resolves to the condition to go on with. */
-  private async check(willWrite: boolean): Promise<string> {
-    let state = await this.readState(this.database.query.bind(this.database));
+  /** True for a store that has been emptied and is left so, which every call then checks again. */
+  private async check(willWrite: boolean): Promise<boolean> {
+    const { database } = this;
+    const { disconnections } = database;
+    const query: Query = database.query.bind(database);
+    let state = await this.readState(query);
     if (!this.continuesIn(state)) {
-      // An empty store is left for an import to fill, and is checked again by every call.
-      if (state[2] === 0 && !willWrite) return "";
-      state = await this.renumber(state);
+      if (state.revision === 0 && !willWrite) return true;
+      const notices = replacedNotices(`The store at ${database.address.shown}`);
+      // Another process may have been first.
+      if (!(await this.offsetFor(state, query))) this.notify(notices.renumbered);
+      else if (state.mayWrite || willWrite || database.hasWritten) state = await this.renumber(notices.renumbered);
+      else {
+        this.notify(notices.notRenumbered);
+        this.highest = { revision: 0, by: 0 };
+        this.witness = { revision: 0, time: 0 };
+      }
     }
-    if (state[0] !== this.origin[0]) this.onNewTables();
-    this.origin = [state[0], state[1]];
-    this.condition = this.conditionFor(this.origin);
-    return this.condition;
+    if (state.origin[0] !== this.origin[0]) this.onNewTables();
+    this.origin = state.origin;
+    this.where = this.whereOn(state.origin);
+    this.checkedDisconnections = disconnections;
+    return false;
   }
 
-  /** Once the log has moved on, only the tables can tell. */
-  private continuesIn([table, , revision, floor, witnessTime]: State): boolean {
-    if (this.revision === 0) return true;
-    if (revision < this.revision) return false;
-    return this.witness.revision > floor ? witnessTime === this.witness.time : table === this.origin[0];
+  /** Once the log has moved on, only the file can tell. */
+  private continuesIn({ origin, revision, floor, witnessTime, lastTime }: State): boolean {
+    const { highest, witness } = this;
+    if (highest.revision === 0) return true;
+    if (revision < highest.revision || (lastTime ?? 0) > highest.by) return false;
+    return witness.revision > floor ? witnessTime === witness.time : origin[0] === this.origin[0];
   }
 
   private async readState(query: Query): Promise<State> {
-    const { quotedSchema } = this.database.address;
-    const text = `SELECT ${originIn(quotedSchema)}, revision, floor,
-      (SELECT written_at FROM ${quotedSchema}.changes WHERE revision = $1) FROM ${quotedSchema}.store_head`;
-    return (await query<State>(text, [this.witness.revision]))[0] as State;
+    const { quotedSchema, shown } = this.database.address;
+    const timeOf = (change: string) =>
+      `(SELECT written_at FROM ${quotedSchema}.changes c WHERE c.revision ${change} ORDER BY c.revision DESC LIMIT 1)`;
+    const [row] = await query<[...Origin, number, number, number | null, number | null, boolean]>(
+      `SELECT ${originIn(quotedSchema)}, revision, floor, ${timeOf("= $1")}, ${timeOf("<= $2")},
+        has_table_privilege(tableoid, 'UPDATE') AND NOT current_setting('transaction_read_only')::boolean
+      FROM ${quotedSchema}.store_head`,
+      [this.witness.revision, this.highest.revision],
+    );
+    if (!row) throw new MemorySyncError("unavailable", `The store at ${shown} is half restored. Let that finish.`);
+    const [file, serverStart, revision, floor, witnessTime, lastTime, mayWrite] = row;
+    return { origin: [file, serverStart], revision, floor, witnessTime, lastTime, mayWrite };
+  }
+
+  /** 0 if every revision is above those that were seen already. */
+  private async offsetFor({ revision, floor }: State, query: Query): Promise<number> {
+    const [row] = await query<[number | null]>(
+      `SELECT min(revision) FROM ${this.database.address.quotedSchema}.entries`,
+    );
+    const lowest = row?.[0] ?? revision + 1;
+    const seen = this.highest.revision;
+    return Math.min(floor, lowest - 1) > seen ? 0 : renumbering(seen, revision, floor, lowest).offset;
   }
 
   /** A standby that is only behind makes this wait for the primary, where there is then nothing to do. */
-  private async renumber(found: State): Promise<State> {
-    const notices = replacedNotices(`The store at ${this.database.address.shown}`);
+  private async renumber(notice: string): Promise<State> {
     const { query, end } = await this.database.begin("write");
     try {
-      const [mayWrite] = await query<[boolean]>("SELECT has_table_privilege('store_head', 'UPDATE')");
-      if (mayWrite?.[0]) await query("SELECT locked_head(true)");
-      const state = mayWrite?.[0] ? await this.readState(query) : found;
+      await query("SELECT locked_head(true)");
+      const state = await this.readState(query);
       if (this.continuesIn(state)) return state;
-      const [, , head, floor] = state;
-      const [lowest] = await query<[number | null]>("SELECT min(revision) FROM entries");
-      const { offset } = renumbering(this.revision, head, floor, lowest?.[0] ?? head + 1);
-      // Another process may have done it already.
-      const isDue = Math.min(floor, (lowest?.[0] ?? Infinity) - 1) <= this.revision;
-      if (isDue && mayWrite?.[0]) {
+      const offset = await this.offsetFor(state, query);
+      if (offset > 0) {
         await query(`UPDATE entries SET revision = revision + ${offset}; UPDATE changes SET revision = revision + ${offset};
           UPDATE store_head SET revision = revision + ${offset}, floor = floor + ${offset}; COMMIT`);
       }
-      this.notify(isDue && !mayWrite?.[0] ? notices.notRenumbered : notices.renumbered);
+      this.notify(notice);
       return state;
     } finally {
       await end();
     }
   }
 
-  private conditionFor([table, serverStart]: Origin): string {
-    const [tableNow, serverStartNow] = originIn(this.database.address.quotedSchema);
-    return ` WHERE ${tableNow} = ${table} AND ${serverStartNow} = ${serverStart}`;
+  private whereOn([file, serverStart]: Origin): string {
+    const [fileNow, serverStartNow] = originIn(this.database.address.quotedSchema);
+    return ` WHERE ${fileNow} = '${file}' AND ${serverStartNow} = ${serverStart}`;
   }
 }

@@ -16,13 +16,13 @@ export type ChangeRow = [
 ];
 
 /** The answer of `read_changes` or `read_history`. */
-export function changesOf(rows: ChangeRow[]): { head: number; changes: Change[] } {
+export function changesOf(rows: [...ChangeRow, ...unknown[]][]): { head: number; changes: Change[] } {
   const changes = rows.slice(1).map(([revision, op, key, value, agent, time, expiresAt, type, hash]) => {
     const change: Change = { revision, op, key, value, agent, time, expiresAt, type };
     if (hash !== null) change.hash = hash;
     return change;
   });
-  return { head: (rows[0] as ChangeRow)[0], changes };
+  return { head: rows[0]?.[0] as number, changes };
 }
 
 /** Whether the server ended this page at one of its limits, and not at the end of the range. */

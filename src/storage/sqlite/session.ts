@@ -59,12 +59,15 @@ export class Session {
     return this.db.transaction("BEGIN", () => work(this.refresh()));
   }
 
-  write<T>(work: (session: Session) => T): T {
+  /** `ifEmptied` may answer for a store that was made anew, which is then left for an import to fill. */
+  write<T>(work: (session: Session) => T, ifEmptied?: () => T | undefined): T {
     let hasRenumbered = false;
     try {
       const result = this.db.transaction("BEGIN IMMEDIATE", () => {
         hasRenumbered = this.refresh().lostThrough > 0;
         if (hasRenumbered) {
+          const answer = this.state.revision === 0 && ifEmptied?.();
+          if (answer) return answer;
           this.upgrade();
           renumber(this.db, this.state, this.lostThrough);
           this.readState();
@@ -72,7 +75,7 @@ export class Session {
         }
         return work(this);
       });
-      this.notePosition(hasRenumbered);
+      if (this.lostThrough === 0) this.notePosition(hasRenumbered);
       return result;
     } catch (error) {
       this.forget();

@@ -7,6 +7,7 @@ import { faultOf, localError } from "../local/local-errors.js";
 import { FairLock, retryWhileBusy } from "../local/lock-wait.js";
 import { watchFolder } from "../local/watch-folder.js";
 import { withoutSecrets } from "../location.js";
+import { refusalsOfEmptyStore } from "../replaced-store.js";
 import { markMoved, newStoreId, unmarkMoved } from "./format.js";
 import { inspectFile, inspectTables } from "./inspect.js";
 import { Loader, refuseUnlessEmpty } from "./loader.js";
@@ -67,7 +68,10 @@ export class SqliteBackend implements Contract.Backend {
   }
 
   commit(group: readonly Contract.Commit[]): Promise<Contract.CommitResult[]> {
-    return this.change((writer) => group.map((commit) => writer.commit(commit)));
+    return this.change(
+      (writer) => group.map((commit) => writer.commit(commit)),
+      () => refusalsOfEmptyStore(group),
+    );
   }
 
   estimateTime(): number {
@@ -232,7 +236,7 @@ export class SqliteBackend implements Contract.Backend {
     }
   }
 
-  private change<T>(work: (writer: Writer) => T): Promise<T> {
+  private change<T>(work: (writer: Writer) => T, ifEmptied?: () => T | undefined): Promise<T> {
     const transact = (session: Session) =>
       session.write(() => {
         const writer = new Writer(session, this.handle.now());
@@ -240,7 +244,7 @@ export class SqliteBackend implements Contract.Backend {
         writer.finish();
         runUpkeep(writer, this.options.history ?? limits.history.sqlite);
         return result;
-      });
+      }, ifEmptied);
     try {
       const result = this.fairLock.take(() => this.handle.write(transact));
       return result instanceof Promise ? result.catch(this.fail) : Promise.resolve(result);

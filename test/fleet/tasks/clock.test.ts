@@ -121,6 +121,7 @@ describe.each(twoDoors)("time limits on $name", (door) => {
     await memory.agent.register({ id: "auditor", roles: ["crew"] });
     const due = inHours(3);
     await assign("to review", { assigned_to: "crew", review_by: "builder", not_before: inHours(2) });
+    await assign("dependent", { dependencies: ["other-0"], not_before: inHours(2) });
     await assign("shared", { assigned_to: "crew", not_before: due });
     await assign("own", { not_before: inHours(4) });
     expect((await failure(builder.task.claim())).details).toMatchObject({ reason: "due_later", available_at: due });

@@ -53,6 +53,18 @@ describe.each(localBackends)("under a running process, a %s store", (backend) =>
     });
   });
 
+  test("that is made anew can still be imported into after a refused call", async () => {
+    const store = await withBackup(backend);
+    const [running, file] = [startAgent(store), JSON.stringify(`${store.path}.jsonl`)];
+    await running.run(`await memory.export({ file: ${file} });
+      await agent.task.assign({ task_id: "t", assigned_to: "builder", title: "t", description: "" })`);
+    mishaps["made anew"](store);
+    await inAnotherProcess(store, "await memory.init()");
+    expect(await running.run('return agent.task.cancel({ task_id: "t" })')).toMatchObject({ code: "not_found" });
+    expect(await inAnotherProcess(store, `return memory.import({ file: ${file} })`)).toMatchObject({ keys: 2 });
+    expect((await running.call("read", { key: "k" })).revision).toBeGreaterThan(3);
+  });
+
   test("that is restored refuses a stale write even as the first call", async () => {
     const store = await withBackup(backend);
     const running = startAgent(store);

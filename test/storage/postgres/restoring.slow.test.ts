@@ -1,8 +1,9 @@
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { cuttingProxy } from "../../support/cutting-proxy.js";
-import { freePort, postgresPrograms, startServer, unprivileged } from "../../support/postgres-cluster.mjs";
+import { freePort, postgresPrograms, startServer, unprivileged, withSchema } from "../../support/postgres-cluster.mjs";
 import { scratchFolder } from "../../support/scratch.js";
 import { openForTest } from "../../support/server.js";
 import { freshUrl, sql } from "../../support/test-database.js";
@@ -29,6 +30,14 @@ describe.skipIf(!postgresPrograms())("under a running process, a PostgreSQL stor
     async "restored from a dump"({ schema }) {
       run("pg_dump", "--schema", schema, "--format", "custom", "--file", schema, cluster.url);
       return () => run("pg_restore", "--clean", "--single-transaction", "--dbname", cluster.url, schema);
+    },
+    async "truncated and filled from a dump"({ schema }) {
+      run("pg_dump", "--schema", schema, "--format", "custom", "--file", schema, cluster.url);
+      return async () => {
+        const tables = "store_head, entries, changes, tallies, counters, receipts, reservations";
+        await sql(withSchema(cluster.url, schema), `TRUNCATE ${tables}`);
+        run("pg_restore", "--data-only", "--dbname", cluster.url, schema);
+      };
     },
     async "dropped and imported"({ schema, url }) {
       const file = join(scratchFolder(), "backup.jsonl");
@@ -103,15 +112,74 @@ describe.skipIf(!postgresPrograms())("under a running process, a PostgreSQL stor
     expect([revisions[2], third.notices]).toEqual([revisions[1], replaced]);
   });
 
-  test("that is made anew can still be imported into, however often it is read meanwhile", async () => {
+  test("expires a cursor that went past changes which its reader never saw", async () => {
+    const { url, running, restore } = await withBackup("failed over to a standby that was behind");
+    await writes(await open(url), "lost", 3);
+    const { cursor } = await running.changes({ prefix: "status/" });
+    await restore();
+    await writes(await open(url), "other", 4);
+    await expect(running.changes({ prefix: "status/", after: cursor })).rejects.toMatchObject({ code: "not_found" });
+  });
+
+  test("whose last commits were lost in a crash that the server itself outlived gives a conflict", async () => {
+    const url = freshUrl(cluster.url);
+    const running = await open(url);
+    const revision = await writes(running, "lost", 2);
+    // What recovery leaves of a commit that was not synced, and of the connections.
+    await sql(
+      url,
+      `DELETE FROM changes WHERE revision = 2; UPDATE entries SET revision = 1; UPDATE store_head SET revision = 1;
+      SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'memory-sync'`,
+    );
+    expect(await writes(await open(url), "other", 1)).toBe(revision);
+    await expect(running.write({ key: "k", value: 1, if_revision: revision })).rejects.toMatchObject({
+      code: "conflict",
+    });
+  });
+
+  test("tells a process that cannot write, once, and is still read by it", async () => {
+    const { url, running, restore } = await withBackup("restored from a dump");
+    const reader = await open(`${url}&options=-c%20default_transaction_read_only%3Don`);
+    await writes(running, "lost", 1);
+    await reader.read({ key: "k" });
+    await restore();
+    expect((await reader.read({ key: "k" })).value).toBe("saved");
+    await cluster.restart();
+    expect((await reader.read({ key: "k" })).value).toBe("saved");
+    expect(reader.notices).toEqual([expect.stringContaining("This process cannot write there")]);
+  });
+
+  test("that is restored again and again fails no call of busy writers", async () => {
+    const { url, running } = await withBackup("restored from a dump");
+    const flags = ["--clean", "--single-transaction", "--dbname", cluster.url, new URL(url).searchParams.get("schema")];
+    let isOver = false;
+    const writing = [running, await open(url), await open(url)].map(async (memory) => {
+      while (!isOver) await memory.increment({ key: "n" });
+    });
+    const restoring = async () => {
+      // It may lose a deadlock with a writer, and has then changed nothing.
+      for (let done = 0; done < 6; ) {
+        await promisify(execFile)("pg_restore", flags, { ...unprivileged, cwd: cluster.folder }).then(
+          () => done++,
+          () => {},
+        );
+      }
+    };
+    await Promise.all([...writing, restoring().finally(() => (isOver = true))]);
+    expect([running.notices.length > 0, (await running.doctor()).ok]).toEqual([true, true]);
+  });
+
+  test("that is made anew can still be imported into, after reads and refused calls", async () => {
     const url = freshUrl(cluster.url);
     const [running, file] = [await open(url), join(scratchFolder(), "backup.jsonl")];
     await writes(running, "saved", 1);
     await running.export({ file });
+    await running.task.assign({ task_id: "t", assigned_to: "builder", title: "t", description: "" });
     const revision = await writes(running, "lost", 2);
     await sql(cluster.url, `DROP SCHEMA "${new URL(url).searchParams.get("schema")}" CASCADE`);
     const other = await open(url);
     await other.init();
+    await expect(running.task.cancel({ task_id: "t" })).rejects.toMatchObject({ code: "not_found" });
     expect((await running.keys()).keys).toEqual([]);
     await other.import({ file });
     expect((await running.read({ key: "k" })).revision).toBeGreaterThan(revision);

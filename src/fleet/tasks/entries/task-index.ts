@@ -3,7 +3,7 @@ import type { Entry } from "../../../storage/backend.js";
 import { KeySpace, keyPart } from "../../../storage/key-space.js";
 import type { Store } from "../../../storage/store.js";
 import { earliestFirst, latestFirst } from "../../sort-keys.js";
-import { availableAt, barredFrom } from "../rules/availability.js";
+import { availableAt, barredFrom, whyUnavailable } from "../rules/availability.js";
 import { addresseeOf, idOf, isFinished, type Task, type TaskState, taskStates } from "../task.js";
 
 /**
@@ -16,7 +16,7 @@ export const indexKeys = new KeySpace("queue");
 /** Unheld tasks in order of `availableAt`. A claim looks at the first, however many are not yet due. */
 export const delayKeys = new KeySpace("delay");
 
-/** The same by addressee, with who may not claim each, to tell an agent when its own next task is due. */
+/** Those that wait for nothing else, by addressee and with who may not claim each: when is an agent's next task due? */
 export const dueKeys = new KeySpace("due");
 
 /** Open tasks in order of deadline, until the operator has been told. */
@@ -46,7 +46,8 @@ export function indexKeysOf(task: Task): string[] {
   const available = task.holder === undefined ? availableAt(task) : undefined;
   if (available !== undefined) {
     const time = earliestFirst(Math.ceil(available));
-    keys.push(delayKeys.key(time, id), dueKeys.key(addressee, time, id));
+    keys.push(delayKeys.key(time, id));
+    if (!whyUnavailable(task, available)) keys.push(dueKeys.key(addressee, time, id));
   }
   if (task.due !== undefined && task.v && !isFinished(task) && !task.told?.overdue) {
     keys.push(deadlineKeys.key(earliestFirst(task.due + 1), id));
