@@ -1,7 +1,8 @@
 import type { Commit, CommitResult, Entry, Read, Write } from "./backend.js";
 import { isUserKey } from "./key-space.js";
 
-const MOST_KEYS = 300;
+/** At least this many of the latest keys are kept, and at most twice as many. */
+const KEYS_KEPT = 500;
 export const LONGEST_GUESS = 4000;
 /** Everything is forgotten this often, so that no guess outlives a failover by much. */
 const LIFETIME_MS = 60_000;
@@ -13,7 +14,9 @@ const SHUNNED_MS = 5000;
  * is a round trip, and its checks catch a wrong guess.
  */
 export class Guesses {
-  private entries = new Map<string, Entry | null>();
+  /** Null for a key that was absent, and undefined for one that is not to be guessed. */
+  private recent = new Map<string, Entry | null | undefined>();
+  private older = this.recent;
   private readonly shunnedUntil = new Map<string, number>();
   /** On the store's clock, like `shunnedUntil`. Undefined until the store has answered. */
   private clearedAt: number | undefined;
@@ -31,21 +34,22 @@ export class Guesses {
   /** Null for a key that was absent. */
   of(key: string, now: number): Entry | null | undefined {
     const isShunned = this.shunnedUntil.size > 0 && now < (this.shunnedUntil.get(key) ?? 0);
-    return isShunned ? undefined : this.entries.get(key);
+    return isShunned ? undefined : this.get(key);
   }
 
   /** For a key that is about to be made. */
   assumeAbsent(key: string): void {
-    if (!this.entries.has(key)) this.set(key, undefined);
+    if (this.get(key) === undefined) this.set(key, null);
   }
 
   shun(key: string): void {
-    this.entries.delete(key);
+    this.set(key, undefined);
+    if (this.shunnedUntil.size >= KEYS_KEPT) this.shunnedUntil.clear();
     this.shunnedUntil.set(key, (this.estimateTime() ?? 0) + SHUNNED_MS);
   }
 
   noteRead(keys: readonly string[], { entries, now }: Read): void {
-    for (let at = 0; at < keys.length; at++) this.set(keys[at] as string, entries[at]);
+    for (let at = 0; at < keys.length; at++) this.set(keys[at] as string, entries[at] ?? null);
     this.clearedAt ??= now;
   }
 
@@ -54,25 +58,30 @@ export class Guesses {
     for (let at = writes.length - 1, revision = last + 1; at >= 0; at--) {
       const { key, value, quiet, type = null, ttl, expiresAt } = writes[at] as Write;
       if (!quiet) revision--;
-      if (isUserKey(key) || !this.entries.has(key)) continue;
-      if (value === null) this.set(key, undefined);
-      else if ((ttl ?? expiresAt) !== undefined) this.entries.delete(key);
+      if (isUserKey(key) || this.get(key) === undefined) continue;
+      if (value === null) this.set(key, null);
+      else if ((ttl ?? expiresAt) !== undefined) this.set(key, undefined);
       else if (quiet) this.set(key, { key, value, revision: last, agent: "", time: 0, expiresAt: null, type: null });
       else this.set(key, { key, value, revision, agent, time, expiresAt: null, type });
     }
     this.clearedAt ??= time;
   }
 
-  private set(key: string, entry: Entry | undefined): void {
+  private get(key: string): Entry | null | undefined {
+    const entry = this.recent.get(key);
+    return entry !== undefined || this.recent.has(key) ? entry : this.older.get(key);
+  }
+
+  private set(key: string, entry: Entry | null | undefined): void {
     if (isUserKey(key)) return;
-    if (this.entries.size >= MOST_KEYS) this.clear();
-    if (entry && (entry.expiresAt !== null || entry.value.length > LONGEST_GUESS)) this.entries.delete(key);
-    else this.entries.set(key, entry ?? null);
+    // Not all at once: calls that share their round trips would fall out of step, and stay so.
+    if (this.recent.size >= KEYS_KEPT) [this.older, this.recent] = [this.recent, new Map()];
+    const isTooCostly = entry && (entry.expiresAt !== null || entry.value.length > LONGEST_GUESS);
+    this.recent.set(key, isTooCostly ? undefined : entry);
   }
 
   private clear(): void {
-    // A cleared map keeps its old table alive until a full collection, and with it all that comes after.
-    this.entries = new Map();
+    this.recent = this.older = new Map();
     this.shunnedUntil.clear();
     this.clearedAt = undefined;
   }
