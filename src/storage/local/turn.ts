@@ -7,7 +7,10 @@ import type { Database } from "./sqlite-binding.js";
 const TURN_MS = 25;
 /** After this a call goes on without the turn. A holder that has given no sign of life for as long has been stopped. */
 const LONGEST_WAIT_MS = 1000;
-/** Every look wakes a process, and a crowd that looked often would take the processor from the holder. */
+/**
+ * For one call that waits; a process with several looks that much more often. Every look wakes a process, and a crowd
+ * that looked often would take the processor from the holder.
+ */
 const LONGEST_PAUSE_MS = 100;
 /** Turns end this long after the last sign of a rival, and stay off this long after a holder was found stopped. */
 const QUIET_MS = 2000;
@@ -22,6 +25,7 @@ const fs = process.getBuiltinModule("node:fs");
 export class Turn {
   private lock: Database | undefined;
   private users = 0;
+  private waiters = 0;
   /** When this process took the turn; undefined while it does not have it. */
   private since: number | undefined;
   private taking: Promise<void> | undefined;
@@ -47,7 +51,9 @@ export class Turn {
       !this.taking && (this.since === undefined ? this.tryToTake() : performance.now() - this.since < TURN_MS);
     if (!isFree) {
       this.taking ??= this.wait().finally(() => (this.taking = undefined));
+      this.waiters++;
       await this.taking;
+      this.waiters--;
     }
     this.users++;
   }
@@ -77,7 +83,7 @@ export class Turn {
     while (!this.tryToTake()) {
       const waited = performance.now() - began;
       if (waited >= LONGEST_WAIT_MS) return this.hasStalled() ? this.switchOff() : undefined;
-      await sleep(1 + Math.random() * Math.min(waited, LONGEST_PAUSE_MS));
+      await sleep(1 + (Math.random() * Math.min(waited, LONGEST_PAUSE_MS)) / this.waiters);
     }
   }
 

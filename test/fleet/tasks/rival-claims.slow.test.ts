@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../../../src/doors/library/connect.js";
 import { backends } from "../../support/backends.js";
 import { agentProcess, CLEAN_EXIT } from "../../support/processes.js";
 import { openForTest } from "../../support/server.js";
+import { freshUrl, hasDatabase } from "../../support/test-database.js";
 
 const TASKS = 200;
 const RIVALS = 4;
@@ -49,6 +51,32 @@ test.each(backends)(
     expect(commits.reduce((sum, { mock }) => sum + mock.calls.length, 0)).toBeLessThan(2.25 * TASKS);
   },
 );
+
+test.skipIf(!hasDatabase()).each([
+  ["one agent", 2.5],
+  ["an agent for each call", 3.75],
+])("on postgres, processes with many calls out of step, as %s, seldom start again", async (agents, mostTrips) => {
+  const store = { url: freshUrl(), durability: "process" };
+  const rivals = await Promise.all(Array.from({ length: RIVALS }, () => openForTest(store)));
+  await rivals[0].task.assign({ ...queue, tasks: Array.from({ length: 600 }, (_, n) => ({ task_id: `${n}` })) });
+  const lanes = rivals.flatMap((rival, at) =>
+    Array.from({ length: 12 }, (_, lane) => [rival, agents === "one agent" ? "builder" : `builder-${at}-${lane}`]),
+  );
+  for (const [rival, id] of lanes) await rival.agent.register({ id, roles: ["builder"] });
+  const query = vi.spyOn(pg.Client.prototype, "query");
+  onTestFinished(() => query.mockRestore());
+  const drain = async (agent) => {
+    const claim = () => agent.task.claim().catch(() => null);
+    for (let held = await claim(); held; held = await claim()) {
+      await sleep((Number(held.task.task_id) * 7) % 20);
+      await agent.task.update({ task_id: held.task.task_id, attempt: held.attempt, status: "completed" });
+    }
+  };
+  await Promise.all(lanes.map(([rival, id]) => drain(rival.as(id))));
+  // Alone, each task would take three round trips.
+  expect(query.mock.calls.length).toBeLessThan(mostTrips * 600);
+  expect((await rivals[0].stats()).tasks.completed).toBe(600);
+});
 
 test.each(backends)("on $name, rivals that are killed in the middle of a claim hold up no task", async ({ fresh }) => {
   const store = { ...fresh(), durability: "process" };

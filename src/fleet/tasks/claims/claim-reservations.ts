@@ -38,7 +38,7 @@ export class ClaimReservations {
   private rivals = 0;
   private calm = 0;
   private readonly gathering = new Map<string, Asker[]>();
-  private isPicking = false;
+  private picking: Promise<void> | undefined;
   /** Agents for whom the head of the queue was lately of no use, and until when the server is not asked for it. */
   private readonly noPickUntil = new Map<string, number>();
 
@@ -47,17 +47,23 @@ export class ClaimReservations {
   /** A task that the agent can probably claim and that no other caller here is trying. `free` it afterwards. */
   reserve(agent: string): Promise<Reservation> {
     return new Promise((resolve, reject) => {
-      const askers = this.gathering.get(agent) ?? [];
-      if (askers.push({ resolve, reject }) > 1) return;
-      this.gathering.set(agent, askers);
-      // The claims of this tick share a scan. None joins once it has begun, so none gets an older answer.
-      process.nextTick(() => {
-        this.gathering.delete(agent);
-        this.serve(agent, askers).catch((error) => {
-          for (const asker of askers) asker.reject(error);
-        });
-      });
+      const askers = this.gathering.get(agent);
+      if (askers) return void askers.push({ resolve, reject });
+      this.gathering.set(agent, [{ resolve, reject }]);
+      process.nextTick(() => this.serveInRounds(agent));
     });
+  }
+
+  /** The claims of a tick, or those that came during a look, share the next. None gets an answer older than itself. */
+  private async serveInRounds(agent: string): Promise<void> {
+    const waiting = this.gathering.get(agent) as Asker[];
+    while (waiting.length > 0) {
+      const askers = waiting.splice(0);
+      await this.serve(agent, askers).catch((error) => {
+        for (const asker of askers) asker.reject(error);
+      });
+    }
+    this.gathering.delete(agent);
   }
 
   free(id: string, wasClaimed: boolean): void {
@@ -133,11 +139,14 @@ export class ClaimReservations {
   }
 
   private async serve(agent: string, askers: Asker[]): Promise<void> {
-    // A statement takes one pick, so agents that wake together are better off sharing their scans.
-    if (this.engine.store.canPick && !this.isPicking && !((this.noPickUntil.get(agent) ?? 0) > performance.now())) {
+    // A pick replaces this process's reservations, so two at once would undo each other's.
+    while (this.picking && this.rivals > 0) await this.picking;
+    // With no rivals, agents that wake together are better off sharing their scans.
+    if (this.engine.store.canPick && !this.picking && !((this.noPickUntil.get(agent) ?? 0) > performance.now())) {
       this.noPickUntil.delete(agent);
-      this.isPicking = true;
-      await this.serveFromServer(agent, askers).finally(() => (this.isPicking = false));
+      const serving = this.serveFromServer(agent, askers).finally(() => (this.picking = undefined));
+      this.picking = serving.catch(() => {});
+      await serving;
     }
     for (let hasRescanned = false; askers.length > 0; ) {
       const takenBefore = new Set(this.reserved.keys());
