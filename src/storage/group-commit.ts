@@ -15,6 +15,8 @@ export class GroupCommit {
   private busy = false;
   /** When a turn of the event loop last gathered only one commit. */
   private aloneAt: number | undefined;
+  /** No other event has been handled since the last group was answered. */
+  private isSameTick = true;
 
   constructor(private readonly apply: (group: Commit[]) => Promise<CommitResult[]>) {}
 
@@ -26,12 +28,12 @@ export class GroupCommit {
   }
 
   // A turn of the event loop gathers requests from every socket, and keeps a busy writer from starving timers.
-  // A lone writer has nobody to wait for, so it takes one only each millisecond, and a one-shot command none.
+  // A lone writer in a loop has nobody to wait for, so it takes one only each millisecond, and a one-shot command none.
   private schedule(): void {
     this.busy = true;
     const now = uptimeMs();
     this.aloneAt ??= now;
-    if (now - this.aloneAt < 1) process.nextTick(this.sendNext);
+    if (this.isSameTick && now - this.aloneAt < 1) process.nextTick(this.sendNext);
     else setImmediate(this.afterTurn);
   }
 
@@ -43,7 +45,13 @@ export class GroupCommit {
   private readonly sendNext = async () => {
     await this.send(this.takeGroup());
     this.busy = false;
+    this.isSameTick = true;
+    process.nextTick(this.endTick);
     if (this.waiting.length > 0) this.schedule();
+  };
+
+  private readonly endTick = () => {
+    this.isSameTick = false;
   };
 
   private takeGroup(): Waiting[] {
