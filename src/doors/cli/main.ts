@@ -16,4 +16,6 @@ const standalone: CommandList = {
 
 void runCommandLine(process.argv.slice(2), processTerminal(), standalone).then((code) => {
   process.exitCode = code;
+  // With nothing left to do, Node would still take its heap apart, which only a short command notices.
+  process.once("beforeExit", () => process.uptime() < 0.2 && process.exit());
 });

@@ -26,7 +26,7 @@ export class HeldLock {
 
   isLost(): boolean {
     try {
-      return !report.subarray(0, fs.readSync(this.info, report, 0, report.length, 0)).includes("lock:");
+      return !report.toString("latin1", 0, fs.readSync(this.info, report, 0, report.length, 0)).includes("lock:");
     } catch {
       return true;
     }
