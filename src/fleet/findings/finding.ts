@@ -16,7 +16,11 @@ export type Statement = Pick<ResearchFinding, "topic" | "summary">;
 /** In flags and names from code, case is meaning: `-v` is not `-V`, nor `userId` `userID`. */
 const isCode = (word: string) => /^[`"'(]*--?\p{L}|\p{Ll}\p{Lu}/u.test(word);
 
+/** A longer text is a document, which nobody types again. Going through its words would slow every search that finds it. */
+const LONGEST_RETYPED = 20_000;
+
 function plain(text: string): string {
+  if (text.length > LONGEST_RETYPED) return text.trim();
   const words = text.normalize("NFC").trim().replace(/\.$/, "").split(/\s+/);
   return words.map((word) => (word === word.toLowerCase() || isCode(word) ? word : word.toLowerCase())).join(" ");
 }
