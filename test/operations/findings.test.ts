@@ -30,6 +30,16 @@ describe.each(doors)("findings on $name", (door) => {
     expect((await memory.read({ key: old.key, revision: old.revision })).value.data).toMatchObject(finding(WRONG));
   });
 
+  test("a very long finding is the same only as it stands, and a short one whatever its case", async () => {
+    const { research } = await openFleet(door);
+    const existed = async (summary) => (await research.finding.share(finding(summary))).existed;
+    const long = `${RIGHT}. `.repeat(500);
+    const again = [];
+    for (const summary of [long, long, long.toLowerCase(), RIGHT, RIGHT.toLowerCase()])
+      again.push(await existed(summary));
+    expect(again).toEqual([false, true, false, false, true]);
+  });
+
   test("a close finding is named whether it is indexed yet or not, and not once it is gone", async () => {
     const { memory, research } = await openFleet(door);
     const similar = async (summary) => (await research.finding.share(finding(summary))).similar.map(({ key }) => key);
